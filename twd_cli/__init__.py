@@ -1,0 +1,1 @@
+"""Least-risk and three-way decisions from a table and a cost matrix."""

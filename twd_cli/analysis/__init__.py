@@ -1,0 +1,1 @@
+"""Questions answered from counts and costs alone."""

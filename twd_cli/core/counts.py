@@ -1,0 +1,172 @@
+"""The one counter: a table as weighted entries, and its partition into groups."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from twd_cli.core.arrays import SAFE_IN_INT64, Floats, Ints, Texts, code_type, first_positions, sum_by
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A column stored as its distinct values and a code for each entry."""
+
+    name: str
+    values: Texts
+    codes: Ints
+    numbers: Floats | None = None  # for a numeric column: each value's number, NaN where it is missing
+
+    @classmethod
+    def of(cls, name: str, cells: Texts | Sequence[str | None]) -> Self:
+        texts = cells if isinstance(cells, pa.Array) else pa.array(cells, pa.string())
+        coded = texts.dictionary_encode(null_encoding="encode")
+        return cls(name, coded.dictionary, coded.indices.to_numpy().astype(code_type(len(coded.dictionary))))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """The parts end to end, on one set of values."""
+        if len(parts) == 1:
+            return parts[0]
+        common = cls.of(parts[0].name, pa.concat_arrays([part.values for part in parts]))
+        recodings = np.split(common.codes, np.cumsum([len(part.values) for part in parts]))
+        codes = [recoding.take(part.codes) for recoding, part in zip(recodings, parts, strict=False)]
+        return replace(common, codes=np.concatenate(codes))
+
+    def take(self, entries: Ints | slice) -> Self:
+        return replace(self, codes=self.codes[entries])
+
+    def cells(self) -> Texts:
+        return self.values.take(self.codes)
+
+
+def partition(columns: Iterable[Column], entries: int) -> Ints:
+    """Number the entries so that equal ones share a number, in order of first appearance."""
+    # Codes are packed into one key, renumbered whenever another column would overflow it.
+    key, span = np.zeros(entries, dtype=np.int64), 1
+    for column in columns:
+        if span * len(column.values) >= SAFE_IN_INT64:
+            key, span = _number_groups(key).astype(np.int64), entries
+        key *= len(column.values)
+        key += column.codes
+        span *= len(column.values)
+    return _number_groups(key)
+
+
+def _number_groups(key: Ints) -> Ints:
+    return pd.Series(key, copy=False).groupby(key, sort=False).ngroup().to_numpy()
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """The equivalence classes, in order of first appearance.
+
+    Groups with a single class and the same size share one pattern of counts, so a table of a
+    million lone rows has only a few patterns to weigh and to print.
+    """
+
+    of_entry: Ints  # [entry] → group
+    first: Ints  # [group] → its first entry
+    pattern: Ints  # [group] → row of `patterns`
+    patterns: Ints  # [pattern, class] rows of that class in one such group
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """[group] rows."""
+        return np.asarray(self.patterns.sum(axis=1)[self.pattern])
+
+    @cached_property
+    def repeats(self) -> Ints:
+        """[pattern] groups."""
+        return np.bincount(self.pattern, minlength=len(self.patterns))
+
+    @cached_property
+    def pooled(self) -> Ints:
+        """[pattern, class] rows in all the groups of that pattern."""
+        return np.asarray(self.patterns * self.repeats[:, None])
+
+    @cached_property
+    def matrix(self) -> Ints:
+        """[group, class] rows."""
+        return self.patterns[self.pattern]
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """A decision table: each entry is attribute values and a class, and stands for `weights` rows.
+
+    Weights are positive. Entries may repeat; `compact` adds them up.
+    """
+
+    attributes: tuple[Column, ...]
+    decision: Column
+    weights: Ints
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(attribute.name for attribute in self.attributes)
+
+    @cached_property
+    def classes(self) -> tuple[str, ...]:
+        return tuple(self.decision.values.to_pylist())
+
+    @cached_property
+    def rows(self) -> int:
+        return int(self.weights.sum())
+
+    @cached_property
+    def class_sizes(self) -> Ints:
+        return sum_by(self.decision.codes, self.weights, len(self.decision.values))
+
+    @cached_property
+    def groups(self) -> Groups:
+        group = partition(self.attributes, len(self.weights))
+        first = first_positions(group)
+        truth, classes = self.decision.codes, len(self.decision.values)
+        mixed = np.zeros(len(first), dtype=bool)
+        mixed[group[truth != truth[first][group]]] = True
+        size_rank = pd.factorize(sum_by(group, self.weights, len(first)))[0]
+        pattern = pd.factorize(np.where(mixed, -1 - first, size_rank * classes + truth[first]))[0]
+        exemplars = first_positions(pattern)
+        is_exemplar = np.zeros(len(first), dtype=bool)
+        is_exemplar[exemplars] = True
+        used = np.flatnonzero(is_exemplar[group])
+        cells = sum_by(
+            pattern[group[used]] * classes + truth[used], self.weights[used], len(exemplars) * classes
+        )
+        return Groups(group, first, pattern, cells.reshape(len(exemplars), classes))
+
+    def project(self, names: Iterable[str]) -> Self:
+        """The same rows, seen through these attributes alone."""
+        by_name = {attribute.name: attribute for attribute in self.attributes}
+        return replace(self, attributes=tuple(by_name[name] for name in names))
+
+    def take(self, entries: Ints, weights: Ints | None = None) -> Self:
+        """These entries, with their own weights or new ones. Values and classes keep their codes."""
+        return type(self)(
+            tuple(attribute.take(entries) for attribute in self.attributes),
+            self.decision.take(entries),
+            self.weights[entries] if weights is None else weights,
+        )
+
+    def compact(self) -> Self:
+        """The same rows with equal entries added up."""
+        same = partition((*self.attributes, self.decision), len(self.weights))
+        first = first_positions(same)
+        return self if len(first) == len(same) else self.take(first, sum_by(same, self.weights, len(first)))
+
+
+def merge(parts: Sequence[Counts]) -> Counts:
+    """The rows of all the parts, in order."""
+    return Counts(
+        tuple(Column.joined(columns) for columns in zip(*(part.attributes for part in parts), strict=True)),
+        Column.joined([part.decision for part in parts]),
+        np.concatenate([part.weights for part in parts]),
+    )

@@ -1,0 +1,119 @@
+"""The one kernel: weigh beliefs by costs, and take the cheapest action."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from twd_cli.core.arrays import Bools, Exact, Floats, Ints, exact_product, exact_ratio
+from twd_cli.core.costs import CostMatrix, Stance
+
+Beliefs = Ints | Floats  # [row, class]: counts, which are weighed exactly, or probabilities
+
+TIE_TOLERANCE = 1e-12  # between float risks, relative to their size
+
+
+@dataclass(frozen=True, eq=False)
+class Decisions:
+    """What each row of beliefs leads to."""
+
+    beliefs: Beliefs
+    costs: CostMatrix
+    weighed: Exact  # [row, action]: counts × cost units, or probabilities × costs
+    answers: Ints  # [row, question] → index into costs.actions
+    tie: Bools  # [row]
+
+    @property
+    def action(self) -> Ints:
+        """[row] the action, under a rule with one question."""
+        return self.answers[:, 0]
+
+    @cached_property
+    def membership(self) -> Floats:
+        """[row, class]."""
+        if self.beliefs.dtype.kind == "f":
+            return np.asarray(self.beliefs, dtype=np.float64)
+        return np.asarray(self.beliefs / self.beliefs.sum(axis=1, keepdims=True))
+
+    @cached_property
+    def risk(self) -> Floats:
+        """[row, action] expected cost."""
+        if self.beliefs.dtype.kind == "f":
+            return self.weighed
+        return exact_ratio(self.weighed, self.beliefs.sum(axis=1, keepdims=True), self.costs.scale)
+
+    @cached_property
+    def least_risk(self) -> Floats:
+        """[row] the risk of `action`."""
+        return np.take_along_axis(self.risk, self.answers[:, :1], axis=1)[:, 0]
+
+    def said(self, stance: Stance) -> Ints:
+        """[row] how many of its answers take this stance."""
+        return np.asarray((self.costs.stances[self.answers] == stance).sum(axis=1))
+
+    @cached_property
+    def deferred(self) -> Bools:
+        return np.asarray(self.said(Stance.ACCEPT) == 0)
+
+    @cached_property
+    def conflict(self) -> Bools:
+        return np.asarray(self.said(Stance.ACCEPT) > 1)
+
+
+def decide(beliefs: Beliefs, costs: CostMatrix) -> Decisions:
+    """Each row's least-risk answer to each question."""
+    if beliefs.dtype.kind == "f":
+        weighed = weigh(beliefs, costs.floats)
+        signed = (costs.floats < 0).any()
+        slack = TIE_TOLERANCE * (weigh(beliefs, np.abs(costs.floats)) if signed else weighed)
+        return Decisions(beliefs, costs, weighed, *cheapest(weighed, costs, slack))
+    weighed = exact_product(np.asarray(beliefs, dtype=np.int64), costs.units)
+    return Decisions(beliefs, costs, weighed, *cheapest(weighed, costs))
+
+
+def weigh(probabilities: Beliefs, costs: Floats) -> Floats:
+    """probabilities @ costs, summed class by class.
+
+    BLAS sums in an order that depends on the batch, so a row's last digit would depend on its neighbours.
+    """
+    by_class = np.ascontiguousarray(probabilities.T)
+    risk = costs[0][:, None] * by_class[0]
+    for row, probability in zip(costs[1:], by_class[1:], strict=True):
+        risk += row[:, None] * probability
+    return np.asarray(risk.T)
+
+
+def cheapest(weighed: Exact, costs: CostMatrix, slack: Floats | None = None) -> tuple[Ints, Bools]:
+    """The least of each question's actions [row, question], and whether any was tied [row]."""
+    options = len(costs.choices) // costs.questions
+    # Rows go last, so that each step is one pass along a long axis.
+    shape = (costs.questions, options, len(weighed))
+    by_action = np.ascontiguousarray(weighed.T).reshape(shape)
+    least = by_action.min(axis=1, keepdims=True)
+    best = by_action <= (least if slack is None else least + slack.T.reshape(shape))
+    answers = np.zeros((costs.questions, len(weighed)), dtype=np.int32)
+    # The preferred action is written last. Every question lists its stances in the same order.
+    for option in np.argsort(costs.stances[:options], kind="stable")[::-1]:
+        np.putmask(answers, best[:, option], option)
+    answers += options * np.arange(costs.questions, dtype=np.int32)[:, None]
+    return answers.T, np.asarray((best.sum(axis=1, dtype=np.int16) > 1).any(axis=0))
+
+
+def total_cost(confusion: Ints, costs: CostMatrix) -> Fraction:
+    """The exact cost of the rows counted in a [true class, action] table."""
+    return Fraction(int(exact_product(confusion.reshape(1, -1), costs.units.reshape(-1))[0]), costs.scale)
+
+
+def confusion_table(truth: Ints, actions: Ints, weights: Ints | int, costs: CostMatrix) -> Ints:
+    """[true class, action] rows."""
+    table = np.zeros(costs.units.size, dtype=np.int64)
+    np.add.at(table, truth.astype(np.int64) * len(costs.choices) + actions, weights)
+    return table.reshape(costs.units.shape)
+
+
+def best_constant(class_sizes: Ints, costs: CostMatrix) -> tuple[int, Fraction]:
+    """The best action to give every row alike, and its cost per row."""
+    decisions = decide(class_sizes[None, :], costs)
+    action = int(decisions.action[0])
+    return action, Fraction(int(decisions.weighed[0, action]), costs.scale * int(class_sizes.sum()))

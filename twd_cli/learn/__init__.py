@@ -1,0 +1,1 @@
+"""Estimating class probabilities for rows that were never seen."""

@@ -1,0 +1,1 @@
+"""One Document to one format. Nothing here knows about decisions."""

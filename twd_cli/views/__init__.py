@@ -1,0 +1,1 @@
+"""One result to one Document: the columns and the words, chosen once."""
