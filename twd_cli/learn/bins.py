@@ -1,0 +1,154 @@
+"""Numbers into intervals (low, high]: cuts are learned once and applied later."""
+
+from dataclasses import replace
+from itertools import pairwise
+from math import log2
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+
+from twd_cli.core.arrays import Floats, Ints, code_type, sum_by
+from twd_cli.core.counts import Column, Counts
+
+SAME_ENTROPY = 1e-10  # bits per row; closer candidates tie and the lowest wins, whatever the rounding
+
+
+def learn_cuts(counts: Counts, bins: Literal["auto"] | int, min_distinct: int = 0) -> dict[str, Floats]:
+    """Cuts for each numeric attribute with more than `min_distinct` numbers: by MDL, or into equal bins."""
+    cuts = {}
+    for column in counts.attributes:
+        if column.numbers is None:
+            continue
+        numbers, rank = ranked(column)
+        if len(numbers) <= min_distinct:
+            continue
+        if bins == "auto":
+            gaps = mdl_gaps(rank, counts.decision.codes, counts.weights)
+        else:
+            gaps = equal_frequency_gaps(rank, counts.weights, bins)
+        cuts[column.name] = cuts_in(gaps, numbers)
+    return cuts
+
+
+def bin_column(column: Column, cuts: Floats) -> Column:
+    """The column with each number replaced by its interval's label. Missing stays missing."""
+    numbers = numbers_of(column)
+    labels = [*interval_labels(cuts), None]
+    interval = np.where(np.isnan(numbers), len(cuts) + 1, np.searchsorted(cuts, numbers))
+    return Column(
+        column.name, pa.array(labels, pa.string()), interval.astype(code_type(len(labels)))[column.codes]
+    )
+
+
+def apply_cuts(counts: Counts, cuts: dict[str, Floats]) -> Counts:
+    attributes = (bin_column(c, cuts[c.name]) if c.name in cuts else c for c in counts.attributes)
+    return replace(counts, attributes=tuple(attributes))
+
+
+def interval_labels(cuts: Floats) -> list[str]:
+    edges = ["-inf", *map(number_text, cuts.tolist()), "inf"]
+    return [f"({low}, {high}{')' if high == 'inf' else ']'}" for low, high in pairwise(edges)]
+
+
+def number_text(number: float) -> str:
+    """The shortest text that reads back as exactly this number."""
+    return repr(float(number) + 0.0).removesuffix(".0")
+
+
+def numbers_of(column: Column) -> Floats:
+    """[value] its number. A batch in which every cell is missing was never seen to be numeric."""
+    return np.full(len(column.values), np.nan) if column.numbers is None else column.numbers
+
+
+def ranked(column: Column) -> tuple[Floats, Ints]:
+    """The distinct numbers that occur, in order, and each entry's place among them (-1 if missing)."""
+    numbers = numbers_of(column)
+    used = np.zeros(len(numbers), dtype=bool)
+    used[column.codes] = True
+    used &= ~np.isnan(numbers)
+    distinct, place = np.unique(numbers[used], return_inverse=True)
+    rank = np.full(len(numbers), -1, dtype=code_type(len(distinct)))
+    rank[used] = place
+    return distinct, rank[column.codes]
+
+
+def cuts_in(gaps: Ints, numbers: Floats) -> Floats:
+    """A cut in each gap. Gap i lies between numbers i and i + 1."""
+    return np.array([_between(*numbers[gap : gap + 2].tolist()) for gap in gaps], dtype=np.float64)
+
+
+def _between(low: float, high: float) -> float:
+    """The midpoint, without the float noise (3.35, not 3.3499999999999996) that would spoil its label."""
+    middle = low / 2 + high / 2
+    candidates = (float(f"{middle:.15g}"), middle, low, high - max(1, abs(high)), 0.0)
+    return next((cut for cut in candidates if np.isfinite(cut) and low <= cut < high), low)
+
+
+def equal_frequency_gaps(rank: Ints, weights: Ints, bins: int) -> Ints:
+    """The gaps nearest to equal shares of the rows. Repeated values can leave fewer bins than asked for."""
+    present = rank >= 0
+    below = np.cumsum(sum_by(rank[present], weights[present], int(rank.max(initial=0)) + 1))
+    if bins >= len(below):
+        return np.arange(len(below) - 1)
+    targets = np.arange(1, bins) * (below[-1] / bins)
+    inner = below[:-1].astype(np.float64)
+    return np.unique(np.searchsorted((inner[:-1] + inner[1:]) / 2, targets))
+
+
+def mdl_gaps(rank: Ints, truth: Ints, weights: Ints) -> Ints:
+    """Fayyad and Irani (1993): cut where class entropy falls most, while the fall pays for describing the cut."""
+    present = rank >= 0
+    classes = int(truth.max(initial=0)) + 1
+    cells, cell = np.unique(rank[present].astype(np.int64) * classes + truth[present], return_inverse=True)
+    rows = sum_by(cell, weights[present], len(cells)).astype(np.float64)
+    rank, truth = np.divmod(cells, classes)
+    # Each cell's running count of its own class gives every entropy, with no [number, class] matrix.
+    by_class = np.argsort(truth.astype(code_type(classes)), kind="stable")
+    running = np.empty(len(cells))
+    running[by_class] = np.cumsum(rows[by_class])
+    sizes = np.bincount(truth, rows, classes)
+    gaps, pending = [], [(0, len(cells), np.cumsum(sizes) - sizes)]
+    while pending:
+        start, stop, before = pending.pop()
+        part = slice(start, stop)
+        split = _best_split(rank[part], truth[part], rows[part], running[part] - before[truth[part]])
+        if not split:
+            continue
+        middle = start + split
+        left = np.bincount(truth[start:middle], rows[start:middle], classes)
+        if _pays(left, np.bincount(truth[middle:stop], rows[middle:stop], classes)):
+            gaps.append(rank[middle - 1])
+            pending += [(start, middle, before), (middle, stop, before + left)]
+    return np.array(sorted(gaps), dtype=np.int64)
+
+
+def _best_split(rank: Ints, truth: Ints, rows: Floats, running: Floats) -> int:
+    """How many cells go left at the cut of least entropy; 0 if they all hold one number."""
+    ends = np.flatnonzero(np.diff(rank))
+    if not len(ends):
+        return 0
+    sizes = np.bincount(truth, rows).astype(np.float64)
+    remaining = sizes[truth] - running
+    change = _n_log_n(running) - _n_log_n(running - rows) + _n_log_n(remaining) - _n_log_n(remaining + rows)
+    left, total = np.cumsum(rows)[ends], rows.sum()
+    bits = _n_log_n(left) + _n_log_n(total - left) - np.cumsum(change)[ends]
+    return int(ends[np.argmax(bits <= bits.min() + SAME_ENTROPY * total)]) + 1
+
+
+def _pays(left: Floats, right: Floats) -> bool:
+    whole = left + right
+    total = float(whole.sum())
+    gain = _bits(whole) - _bits(left) - _bits(right)
+    both, low, high = (np.count_nonzero(side) * _bits(side) / side.sum() for side in (whole, left, right))
+    price = log2(total - 1) + log2(3 ** int(np.count_nonzero(whole)) - 2) - (both - low - high)
+    return bool(gain > max(price, SAME_ENTROPY * total))
+
+
+def _bits(sizes: Floats) -> float:
+    """Rows × class entropy."""
+    return float(_n_log_n(sizes.sum(keepdims=True))[0] - _n_log_n(sizes).sum())
+
+
+def _n_log_n(rows: Floats) -> Floats:
+    return np.asarray(rows * np.log2(np.maximum(rows, 1)))
