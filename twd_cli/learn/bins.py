@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from twd_cli.core.arrays import Floats, Ints, code_type, sum_by
 from twd_cli.core.counts import Column, Counts
+from twd_cli.core.risk import Beliefs
 
 SAME_ENTROPY = 1e-10  # bits per row; closer candidates tie and the lowest wins, whatever the rounding
 
@@ -97,7 +98,7 @@ def equal_frequency_gaps(rank: Ints, weights: Ints, bins: int) -> Ints:
 
 
 def mdl_gaps(rank: Ints, truth: Ints, weights: Ints) -> Ints:
-    """Fayyad and Irani (1993): cut where class entropy falls most, while the fall pays for describing the cut."""
+    """Fayyad and Irani (1993): cut where class entropy falls most, while that pays for the cut."""
     present = rank >= 0
     classes = int(truth.max(initial=0)) + 1
     cells, cell = np.unique(rank[present].astype(np.int64) * classes + truth[present], return_inverse=True)
@@ -136,7 +137,7 @@ def _best_split(rank: Ints, truth: Ints, rows: Floats, running: Floats) -> int:
     return int(ends[np.argmax(bits <= bits.min() + SAME_ENTROPY * total)]) + 1
 
 
-def _pays(left: Floats, right: Floats) -> bool:
+def _pays(left: Beliefs, right: Beliefs) -> bool:
     whole = left + right
     total = float(whole.sum())
     gain = _bits(whole) - _bits(left) - _bits(right)
@@ -145,10 +146,10 @@ def _pays(left: Floats, right: Floats) -> bool:
     return bool(gain > max(price, SAME_ENTROPY * total))
 
 
-def _bits(sizes: Floats) -> float:
+def _bits(sizes: Beliefs) -> float:
     """Rows × class entropy."""
     return float(_n_log_n(sizes.sum(keepdims=True))[0] - _n_log_n(sizes).sum())
 
 
-def _n_log_n(rows: Floats) -> Floats:
+def _n_log_n(rows: Beliefs) -> Floats:
     return np.asarray(rows * np.log2(np.maximum(rows, 1)))
