@@ -21,3 +21,10 @@ class UsageError(TwdError):
     """The options do not make sense together."""
 
     exit_code = 2
+
+
+def missing_extra(feature: str, extra: str) -> TwdError:
+    return TwdError(
+        f"{feature} needs the extra '{extra}', which is not installed.",
+        f"In twd's folder, run: pip install '.[{extra}]'",
+    )

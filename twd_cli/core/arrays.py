@@ -44,6 +44,22 @@ def first_positions(index: Ints) -> Ints:
     return np.flatnonzero(np.diff(np.maximum.accumulate(index), prepend=-1))
 
 
+def text_buffer(cells: Texts) -> memoryview:
+    """The cells' bytes end to end, not copied."""
+    if not len(cells):
+        return memoryview(b"")
+    _, bounds, data = cells.buffers()
+    starts = np.frombuffer(
+        bounds, np.int64 if pa.types.is_large_string(cells.type) else np.int32, len(cells) + cells.offset + 1
+    )
+    return memoryview(data or b"")[starts[cells.offset] : starts[-1]]
+
+
+def text_bytes(cells: Texts) -> bytes:
+    """The cells' bytes, in which one search stands for a search of each cell."""
+    return text_buffer(cells).tobytes()
+
+
 def code_type(values: int) -> np.dtype[Any]:
     """The narrowest signed type that can number so many values."""
     return np.min_scalar_type(-max(values, 1) - 1)

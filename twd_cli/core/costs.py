@@ -100,6 +100,15 @@ class CostMatrix:
         rule: Rule = "deferment" if defers else "min-risk"
         return replace(self, rule=rule, choices=choices, units=self.units[:, list(actions)])
 
+    def on(self, classes: Sequence[str], places: Sequence[int | None]) -> Self:
+        """The same costs under another list of classes, given each own class's place in it."""
+        units = np.zeros((len(classes), len(self.choices)), dtype=self.units.dtype)
+        for row, place in zip(self.units, places, strict=True):
+            if place is not None:
+                units[place] = row
+        choices = tuple(c if c.target is None else replace(c, target=places[c.target]) for c in self.choices)
+        return replace(self, classes=tuple(classes), choices=choices, units=units)
+
     def without_deferral(self) -> Self:
         return self.only(np.flatnonzero(~self.defers).tolist())
 
@@ -125,6 +134,15 @@ class YaoCosts:
     def from_thresholds(cls, alpha: Fraction, beta: Fraction) -> Self:
         """Costs whose risks are α − p, 0 and p − β, so that the kernel applies the thresholds."""
         return cls((alpha - 1, 0, 1 - beta), (alpha, 0, -beta), priced=False)
+
+    @property
+    def alpha(self) -> Fraction:
+        """As given to `from_thresholds`."""
+        return Fraction(self.outside[0])
+
+    @property
+    def beta(self) -> Fraction:
+        return -Fraction(self.outside[2])
 
     def over(self, classes: Sequence[str]) -> CostMatrix:
         base = CostMatrix.of("yao", classes, statements(classes), [self.outside, self.inside])

@@ -40,6 +40,12 @@ class Column:
     def take(self, entries: Ints | slice) -> Self:
         return replace(self, codes=self.codes[entries])
 
+    def trimmed(self) -> Self:
+        """Without the values that no entry has; the rest in order of first appearance."""
+        codes, used = pd.factorize(self.codes)
+        numbers = None if self.numbers is None else self.numbers[used]
+        return type(self)(self.name, self.values.take(used), codes.astype(code_type(len(used))), numbers)
+
     def cells(self) -> Texts:
         return self.values.take(self.codes)
 

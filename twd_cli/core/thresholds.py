@@ -1,0 +1,143 @@
+"""Where on the probability scale each action is taken. These describe the kernel's choices; they never make them."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from twd_cli.core.arrays import Exact
+from twd_cli.core.costs import CostMatrix, Stance
+from twd_cli.core.risk import decide
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """Yao's bounds on the first class's probability; None where the costs define none."""
+
+    alpha: Fraction | None = None
+    beta: Fraction | None = None
+    gamma: Fraction | None = None
+    accept: int = 0  # the action above the bounds
+    reject: int = 0  # and below
+
+    @property
+    def deferring_never_pays(self) -> bool:
+        return self.alpha is not None and self.beta is not None and self.alpha <= self.beta
+
+
+def thresholds(costs: CostMatrix) -> Thresholds | None:
+    """α, β and γ for two classes and two actions besides deferring, or for Yao's costs."""
+    deciding = np.flatnonzero(~costs.defers).tolist()
+    deferring = np.flatnonzero(costs.defers).tolist()
+    if costs.rule == "yao" and len(costs.classes) > 1:
+        accept, reject, deferring = 0, 2, [1]
+    elif not costs.per_class and len(costs.classes) == 2 and len(deciding) == 2 and len(deferring) < 2:
+        accept, reject = sorted(deciding, key=lambda a: (costs.choices[a].target != 0, costs.cost(0, a)))
+    else:
+        return None
+    (pp, np_), (pn, nn) = ((costs.cost(truth, accept), costs.cost(truth, reject)) for truth in (0, 1))
+    if not (pp < np_ and nn < pn):
+        return Thresholds()
+    gamma = (pn - nn) / ((pn - nn) + (np_ - pp))
+    if not deferring:
+        return Thresholds(None, None, gamma, accept, reject)
+    bp, bn = costs.cost(0, deferring[0]), costs.cost(1, deferring[0])
+    if not (pp <= bp < np_ and nn <= bn < pn):
+        return Thresholds()
+    return Thresholds(
+        (pn - bn) / ((pn - bn) + (bp - pp)), (bn - nn) / ((bn - nn) + (np_ - bp)), gamma, accept, reject
+    )
+
+
+def likelihood_ratio_bound(probability: Fraction | None, priors: tuple[Fraction, ...]) -> Fraction | None:
+    """The ratio p(x | first) / p(x | second) at which the first class's posterior is this probability."""
+    if probability is None or probability == 1 or priors[0] == 0:
+        return None
+    return probability / (1 - probability) * priors[1] / priors[0]
+
+
+def rivals(costs: CostMatrix, action: int) -> list[int]:
+    """The other answers to the same question."""
+    options = len(costs.choices) // costs.questions
+    first = action - action % options
+    return [other for other in range(first, first + options) if other != action]
+
+
+def _savings(costs: CostMatrix, action: int) -> Exact:
+    """[class, rival] how much less the action costs."""
+    return np.asarray(costs.units[:, rivals(costs, action)] - costs.units[:, [action]])
+
+
+def sure_probability(costs: CostMatrix, action: int, target: int) -> Fraction | None:
+    """The class's probability from which the action has the least risk, however the rest is spread.
+
+    Risk is linear, so the worst spread puts all the rest on one class. None if certainty is not enough.
+    """
+    savings = _savings(costs, action)
+    if (savings[target] < 0).any():
+        return None
+    pairs = set(zip(savings.min(axis=0).tolist(), savings[target].tolist(), strict=True))
+    return max((Fraction(-worst, right - worst) for worst, right in pairs if worst < 0), default=Fraction(0))
+
+
+def never_chosen(costs: CostMatrix, seen: Exact | None = None) -> list[int]:
+    """The actions that the kernel takes at no probability. `seen` holds answers that are known to occur."""
+    classes = len(costs.classes)
+    corners_and_centre = np.vstack([np.eye(classes, dtype=np.int64), np.ones((1, classes), dtype=np.int64)])
+    unseen = np.ones(len(costs.choices), dtype=bool)
+    if seen is not None:
+        unseen[seen] = False
+    if costs.rule == "yao":  # every class has the same three answers
+        words = {a % 3 for a in range(3) if not unseen[a::3].all() or _can_be_chosen(costs, a)}
+        return [action for action in range(len(unseen)) if action % 3 not in words]
+    unseen[decide(corners_and_centre, costs).answers] = False
+    return [action for action in np.flatnonzero(unseen).tolist() if not _can_be_chosen(costs, action)]
+
+
+def _can_be_chosen(costs: CostMatrix, action: int) -> bool:
+    savings = np.array(sorted(set(map(tuple, _savings(costs, action).tolist()))), dtype=object)
+    rank = (costs.stances[action], action)
+    must_beat = np.array(
+        [(costs.stances[rival], rival) < rank for rival in rivals(costs, action)], dtype=bool
+    )
+
+    def wins(saved: Exact) -> bool:
+        return bool(np.where(must_beat, saved > 0, saved >= 0).all())
+
+    if not wins(savings.max(axis=0)):  # some rival is as good whatever the truth
+        return False
+    if len(savings) <= 2:  # on a line, the winner changes only where two risks cross
+        first, last = savings[0], savings[-1]
+        crossings = [Fraction(b, b - a) for a, b in zip(first, last, strict=True) if a * b < 0]
+        points = sorted({Fraction(0), Fraction(1), *crossings})
+        between = [(low + high) / 2 for low, high in zip(points, points[1:], strict=False)]  # noqa: RUF007
+        return any(wins(first * p + last * (1 - p)) for p in points + between)
+    return _widest_margin(savings, must_beat) > 1e-9
+
+
+def _widest_margin(savings: Exact, must_beat: Exact) -> float:
+    """The most by which the action can beat the rivals that win ties, while losing to none."""
+    from scipy.optimize import linprog
+
+    scaled = np.asarray(savings / np.maximum(np.abs(savings).max(axis=0), 1), dtype=np.float64)
+    classes = len(scaled)
+    found = linprog(
+        c=[0] * classes + [-1],
+        A_ub=np.column_stack([-scaled.T, must_beat]),
+        b_ub=np.zeros(len(must_beat)),
+        A_eq=[[1] * classes + [0]],
+        b_eq=[1],
+        bounds=(0, 1),
+    )
+    return float(-found.fun) if found.success else 0.0
+
+
+def accepting_actions(costs: CostMatrix) -> list[tuple[int, int]]:
+    """Each action that is the right one for some class, with that class."""
+    pairs = []
+    for action, choice in enumerate(costs.choices):
+        if choice.stance is Stance.ACCEPT and choice.target is not None:
+            pairs.append((action, choice.target))
+        elif choice.stance is Stance.ACCEPT:
+            pairs += [(action, k) for k in np.flatnonzero(_savings(costs, action).min(axis=1) >= 0).tolist()]
+    return pairs

@@ -1,0 +1,70 @@
+"""A batch of rows as columns of text, whatever kind of file they came from."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from twd_cli.core.arrays import Ints, Texts, text_bytes
+from twd_cli.core.counts import Column
+from twd_cli.words import FORMULA
+
+BLANKS = " \t\x1a\u00a0\u200b\u3000\ufeff"
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Records with their cells trimmed, and otherwise as written. An empty cell is "", never null."""
+
+    names: tuple[str, ...]
+    arrays: Sequence[pa.Array]  # of strings, or dictionaries of strings
+    place: Callable[[int], str]  # a record's file and line, for a message
+    # Where lines repeat, `arrays` holds only those that are new, and this gives each row's record,
+    # numbered through all such batches of the file.
+    order: Ints | None = None
+
+    def __len__(self) -> int:
+        return len(self.arrays[0])
+
+    def cells(self, name: str) -> Texts:
+        array = self.arrays[self.names.index(name)]
+        return array.dictionary_decode() if isinstance(array, pa.DictionaryArray) else array
+
+    def column(self, name: str) -> Column:
+        """The column, with its values in order of first appearance."""
+        array = self.arrays[self.names.index(name)]
+        if not isinstance(array, pa.DictionaryArray):
+            return Column.of(name, array)
+        codes, used = pd.factorize(array.indices.to_numpy())
+        return Column.of(name, array.dictionary.take(used)).take(codes)
+
+    def take(self, records: Ints) -> "Batch":
+        arrays = [array.take(records) for array in self.arrays]
+        return replace(self, arrays=arrays, place=lambda record: self.place(int(records[record])))
+
+
+def joined(batches: Sequence[Batch]) -> Batch:
+    """The batches' records end to end."""
+    if len(batches) == 1:
+        return batches[0]
+    names, starts = batches[0].names, np.cumsum([0, *map(len, batches)])
+    places = [batch.place for batch in batches]
+
+    def place(record: int) -> str:
+        index = int(np.searchsorted(starts, record, side="right")) - 1
+        return places[index](record - int(starts[index]))
+
+    return Batch(names, [pa.concat_arrays([batch.cells(name) for batch in batches]) for name in names], place)
+
+
+def tidy(cells: Texts) -> Texts:
+    """Drop the spaces around cells, and the apostrophe that keeps a spreadsheet from running one."""
+    data = text_bytes(cells)
+    if not data.isascii():
+        cells = pc.utf8_trim(cells, BLANKS)
+    elif any(blank in data for blank in b" \t\x1a"):
+        cells = pc.ascii_trim(cells, " \t\x1a")
+    return pc.replace_substring_regex(cells, f"^'({FORMULA})", r"\1") if b"'" in data else cells

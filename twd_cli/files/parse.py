@@ -1,0 +1,184 @@
+"""A block of text as records.
+
+Python's strict CSV reader is the authority on what a block holds and at which line it goes wrong.
+Arrow is much faster but forgives too much, so it gets only the blocks on which the two must agree.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, reduce
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv as arrow_csv
+
+from twd_cli.core.arrays import Texts
+from twd_cli.errors import InputError
+from twd_cli.files.blocks import QUOTE, Block, too_long
+from twd_cli.files.cells import BLANKS, Batch, tidy
+from twd_cli.files.spec import MAX_RECORD_BYTES
+from twd_cli.words import counted, quoted
+
+FENCES = ("```", "~~~")
+QUOTED_CELL = '"[^"]*(?:""[^"]*)*"'
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where a file's table is, and how its rows are written."""
+
+    delimiter: str
+    names: tuple[str, ...]
+    positions: tuple[int, ...]  # of the named cells in a row; any other cell must be empty
+    cells: int  # in a usual row
+    body_bytes: int  # where the rows start
+    body_line: int
+    keep_bare_rows: bool = False
+
+
+class OpenQuote(InputError):
+    """A block ends inside a quoted cell. Unless it is the last, the next block goes on with it."""
+
+    def __init__(self, name: str, line: int) -> None:
+        super().__init__(
+            f"{name}, line {line}: a quote is opened and never closed.",
+            'Close it, or write a quote inside a cell as two: "say ""yes""".',
+        )
+        self.name, self.line = name, line
+
+    def __reduce__(self) -> tuple[type["OpenQuote"], tuple[str, int]]:
+        return type(self), (self.name, self.line)
+
+
+def records(block: Block, delimiter: str) -> Iterator[tuple[int, int, list[str]]]:
+    """Each record's first line, the line after it, and its cells."""
+    text = block.decoded()
+    if delimiter != " " and re.search('" |"\t|\t"', text):
+        pad = "[ ]*" if delimiter == "\t" else "[ \t]*"
+        padded = f"(^|[{re.escape(delimiter)}\r\n]){pad}({QUOTED_CELL}){pad}"
+        text = re.sub(padded, r"\1\2", text)
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
+    )
+    line = block.line
+    try:
+        for cells in reader:
+            if len(block.data) > MAX_RECORD_BYTES and len(delimiter.join(cells).encode()) > MAX_RECORD_BYTES:
+                raise too_long(block.name, line)
+            if delimiter == " " and cells and not cells[-1]:
+                cells.pop()
+            yield line, (line := block.line + reader.line_num), cells
+    except csv.Error as error:
+        if "end of data" in str(error):
+            raise OpenQuote(block.name, line) from error
+        if "limit" in str(error):
+            raise too_long(block.name, line) from error
+        raise InputError(
+            f"{block.name}, line {line}: a quote is not closed, or text follows a closing quote.",
+            'Put the whole cell in quotes, and write a quote inside it as two: "say ""yes""".',
+        ) from error
+
+
+def is_blank(cells: Sequence[str]) -> bool:
+    return not any(cell.strip(BLANKS) for cell in cells)
+
+
+def is_fence(cells: Sequence[str]) -> bool:
+    return bool(cells) and cells[0].lstrip(BLANKS).startswith(FENCES) and is_blank(cells[1:])
+
+
+def parse(block: Block, layout: Layout) -> Batch:
+    @cache
+    def strict() -> tuple[list[int], list[list[str]]]:
+        return _strict_rows(block, layout)
+
+    arrays = parse_regular(block, layout)
+    if arrays is None:
+        rows = strict()[1]
+        arrays = [tidy(pa.array([row[at] for row in rows], pa.string())) for at in layout.positions]
+    one_a_line = len(arrays[0]) == block.lines
+
+    def place(record: int) -> str:
+        return f"{block.name}, line {block.line + record if one_a_line else strict()[0][record]}"
+
+    return Batch(layout.names, arrays, place)
+
+
+def parse_regular(block: Block, layout: Layout) -> list[Texts] | None:
+    """The named columns, or None if anything about the block is unusual."""
+    text, delimiter = block.as_text(), layout.delimiter
+    if len(block.data) > MAX_RECORD_BYTES or len(layout.names) == 1:
+        return None
+    if delimiter == " " or QUOTE in block.data:
+        separator = f"\\x{ord(delimiter):02x}"
+        bare = f'[^"{separator}\r\n]{"+" if delimiter == " " else "*"}'
+        cell = f"(?:{QUOTED_CELL}|{bare})"
+        regular = rf"\A(?:(?:{cell}(?:{separator}{cell})*)?[\r\n])*\z"
+        if not pc.match_substring_regex(text.view(pa.binary()), regular)[0].as_py():
+            return None
+    numbers = [str(position) for position in range(layout.cells)]
+    try:
+        table = arrow_csv.read_csv(
+            pa.py_buffer(block.data),
+            arrow_csv.ReadOptions(use_threads=False, block_size=len(block.data) + 1, column_names=numbers),
+            arrow_csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(numbers, pa.string()), check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        return None
+    every = [tidy(c.chunk(0) if c.num_chunks == 1 else c.combine_chunks()) for c in table.columns]
+    unnamed = set(range(layout.cells)).difference(layout.positions)
+    if any(_lengths(every[position]).any() for position in unnamed):
+        return None
+    arrays = [every[position] for position in layout.positions]
+    if layout.keep_bare_rows or _lengths(arrays[-1]).all():
+        return None if _has_fence(block) else arrays
+    filled = reduce(np.logical_or, map(_lengths, arrays))
+    return None if _has_fence(block) else arrays if filled.all() else [a.filter(filled) for a in arrays]
+
+
+def _has_fence(block: Block) -> bool:
+    return any(fence[0].encode() in block.data and fence.encode() in block.data for fence in FENCES)
+
+
+def _lengths(cells: Texts) -> np.ndarray:
+    return np.asarray(pc.binary_length(cells))
+
+
+def _strict_rows(block: Block, layout: Layout) -> tuple[list[int], list[list[str]]]:
+    lines, rows = [], []
+    width = layout.positions[-1] + 1
+    unnamed = sorted(set(range(width)).difference(layout.positions))
+    for line, _, cells in records(block, layout.delimiter):
+        if is_blank(cells):
+            if not (layout.keep_bare_rows and len(cells) >= max(width, 2)):
+                continue
+        elif is_fence(cells):
+            continue
+        elif len(cells) < width or not is_blank(cells[width:]):
+            raise _ragged(f"{block.name}, line {line}", cells, width, layout.delimiter)
+        elif unnamed and not is_blank(strays := [cells[position] for position in unnamed]):
+            raise InputError(
+                f"{block.name}, line {line}: {quoted(''.join(strays))} stands in a column with no name.",
+                "Name the column in the header, or empty it.",
+            )
+        lines.append(line)
+        rows.append(cells)
+    return lines, rows
+
+
+def _ragged(place: str, cells: list[str], width: int, delimiter: str) -> InputError:
+    fix = "Add the cells that are missing; an empty one still needs its separator."
+    if len(cells) > width:
+        fix = "Put quotes around any cell that holds the separator, and name every column in the header."
+    return InputError(
+        f"{place}: the row has {counted(len(cells), 'cell')}, but the table has {counted(width, 'column')}.",
+        f"The row: {quoted(delimiter.join(cells[:60]))}",
+        f"{fix} The separator was taken to be {delimiter!r}; --delimiter sets it.",
+    )

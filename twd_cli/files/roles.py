@@ -1,0 +1,118 @@
+"""What each column of a decision table is for."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow.compute as pc
+
+from twd_cli.core.arrays import Texts
+from twd_cli.errors import InputError, UsageError
+from twd_cli.files.numbers import as_floats, as_numeric, matches
+from twd_cli.files.table import Table
+from twd_cli.files.values import is_missing, name_key
+from twd_cli.words import listed, quoted
+
+ROW_NAME_HEADINGS = re.compile(r"|id|.*[_ ]id|u|object|no\.?|name|编号|对象|unnamed: 0")
+NEARLY_ALL = 0.95
+ENOUGH_ROWS = 50  # to call a column row names on its values alone
+
+
+@dataclass(frozen=True)
+class Roles:
+    decision: str
+    attributes: tuple[str, ...]
+    row_names: tuple[str, ...]
+    guessed: tuple[str, ...]  # row names known by their values alone
+    ignored: tuple[str, ...]
+    count: str | None
+    nearly_unique: tuple[str, ...]  # attributes that leave most rows alone in their groups
+
+    def uses(self, name: str) -> bool:
+        """Whether counting needs this column."""
+        return name in (self.decision, self.count, *self.attributes)
+
+
+def find_roles(table: Table) -> Roles:
+    spec, head = table.spec, table.head
+    count = table.column(spec.count, "--count") if spec.count else None
+    ignored = table.columns(spec.ignore, "--ignore")
+    chosen = None if spec.attributes is None else table.columns(spec.attributes, "--attributes")
+    no_names = isinstance(spec.id, str) and spec.id.lower() == "none"
+    row_names = [] if spec.id is None or no_names else table.columns(spec.id, "--id")
+    taken = {count, *ignored, *row_names}
+    free = [name for name in table.names if name not in taken]
+    unique = {name: values for name in free if (values := _if_nearly_distinct(head.cells(name))) is not None}
+    headed = [name for name in unique if ROW_NAME_HEADINGS.fullmatch(name_key(name)) and spec.id is None]
+
+    if spec.decision is not None:
+        decision = table.column(spec.decision, "--decision")
+    elif free:
+        decision = next((name for name in reversed(free) if name not in headed), free[-1])
+    else:
+        raise UsageError("No column is left to be the decision.", "Name it with --decision.")
+    for name in [decision, *(chosen or [])]:
+        if name in taken or (name == decision and name in (chosen or [])):
+            raise UsageError(
+                f"The column {quoted(name)} is given two uses.",
+                "Check --decision (the last column by default), --attributes, --ignore, --id and --count.",
+            )
+
+    free = [name for name in free if name != decision]
+    if spec.id is None:
+        by_values = len(head) >= ENOUGH_ROWS and count is None
+        row_names = [
+            name
+            for name in free
+            if name in unique
+            and name not in (chosen or [])
+            and (name in headed or _is_series(unique[name]) or (by_values and _could_name_rows(unique[name])))
+        ]
+        if row_names == free and not set(row_names) & set(headed):
+            row_names = []  # there would be nothing left to decide by
+    attributes = [name for name in free if name not in row_names] if chosen is None else chosen
+    if not attributes and chosen is None:
+        raise InputError(
+            f"{table.name} has no attribute to decide by: its columns are {listed(table.names)}.",
+            "Check the separator (--delimiter). --id none keeps row names as an attribute.",
+        )
+    ignored += [name for name in free if name not in {*attributes, *row_names}]
+    nearly_unique = [name for name in attributes if name in unique and len(head) >= ENOUGH_ROWS and not count]
+    guessed = [name for name in row_names if name not in headed and spec.id is None]
+    return Roles(
+        decision,
+        tuple(attributes),
+        tuple(row_names),
+        tuple(guessed),
+        tuple(ignored),
+        count,
+        tuple(nearly_unique),
+    )
+
+
+def _if_nearly_distinct(cells: Texts) -> Texts | None:
+    spare = len(cells) * (1 - NEARLY_ALL)
+    start = cells[: 2 * int(spare) + 2]
+    if len(start) - len(start.unique()) > spare:  # most columns end here
+        return None
+    values = cells.unique()
+    values = values.filter(pc.invert(is_missing(values)))
+    return values if len(values) >= NEARLY_ALL * len(cells) else None
+
+
+def _is_series(values: Texts) -> bool:
+    """Whether the values are x1, x2, …, in any order."""
+    prefix = re.fullmatch(r"(\D*[^\W\d]\D*)[0-9]{1,15}", values[0].as_py())
+    if len(values) < 3 or not prefix or not pc.all(pc.starts_with(values, prefix[1])).as_py():
+        return False
+    return _is_running_number(pc.utf8_slice_codeunits(values, len(prefix[1])))
+
+
+def _is_running_number(values: Texts) -> bool:
+    if not matches(values, r"[0-9]{1,15}(?:\.0)?").all():
+        return False
+    return bool(np.ptp(as_floats(values)) < 1.1 * len(values))
+
+
+def _could_name_rows(values: Texts) -> bool:
+    return as_numeric(values) is None or _is_running_number(values)

@@ -1,0 +1,147 @@
+"""A file, pipe or workbook as chunks of UTF-8."""
+
+import codecs
+import sys
+import tempfile
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import pyarrow as pa
+
+from twd_cli.errors import InputError, UsageError
+from twd_cli.files.progress import watcher
+from twd_cli.files.spec import TableSpec
+
+COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".bz2": "bz2"}
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+PIPE_BYTES = 1 << 20
+
+
+class Undecodable(InputError):
+    """The bytes are not in the encoding that was assumed."""
+
+
+def undecodable(name: str, line: int, encoding: str) -> Undecodable:
+    return Undecodable(
+        f"{name}, line {line}: the text is not {encoding}.",
+        "Name its encoding with --encoding (gb18030, big5, cp1252, utf-16, …), or save it as UTF-8.",
+    )
+
+
+def not_for_workers(name: str) -> UsageError:
+    return UsageError(
+        f"A cluster cannot read {name}.", "--scheduler takes text or Parquet files that its workers can open."
+    )
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Give a library's failure to read as an error that names the file."""
+    try:
+        yield
+    except (OSError, pa.ArrowException, UnicodeDecodeError) as error:
+        reason = getattr(error, "strerror", None) or str(error).strip().partition("\n")[0]
+        raise InputError(f"{name} cannot be read: {reason.rstrip('.')}.") from error
+
+
+class Source:
+    """Can be read many times. A pipe is kept in a temporary file for as long as it may be needed again."""
+
+    def __init__(self, path: str, spec: TableSpec) -> None:
+        self.path = path
+        self.name = "stdin" if path == "-" else path
+        self.notes: list[str] = []
+        self.delimiter = spec.delimiter
+        self._encoding = _codec(spec.encoding)
+        self._suffix = Path(path).suffix.lower()
+        self._spool: IO[bytes] | None = None
+        if self._suffix in WORKBOOKS:
+            from twd_cli.files.workbook import sheet_as_csv
+
+            with reading(self.name):
+                text, self.notes = sheet_as_csv(path, spec.sheet)
+            self.delimiter, self._live = ",", iter([text])
+        elif path == "-" or not Path(path).is_file():
+            self._live = self._read(PIPE_BYTES)
+        else:
+            return
+        self._spool = tempfile.SpooledTemporaryFile(8 * PIPE_BYTES)  # noqa: SIM115
+        weakref.finalize(self, self._spool.close)
+
+    @property
+    def is_file(self) -> bool:
+        return self._spool is None
+
+    @property
+    def has_byte_ranges(self) -> bool:
+        """Whether positions in the text are positions in a file."""
+        return self.is_file and self._suffix not in COMPRESSIONS and self._encoding == "utf-8"
+
+    def chunks(self, size: int, again: bool = True) -> Iterator[bytes]:
+        """The text from its start. With `again` false, this is the last time."""
+        if self._spool is None:
+            yield from self._read(size)
+            return
+        position = 0
+        while True:
+            self._spool.seek(position)
+            chunk = self._spool.read(size)
+            position += len(chunk)
+            if chunk:
+                yield chunk
+            elif not again:
+                yield from self._live
+                return
+            elif chunk := next(self._live, b""):
+                self._spool.write(chunk)
+            else:
+                return
+
+    def byte_range(self, start: int, end: int, size: int) -> Iterator[bytes]:
+        with reading(self.name), open(self.path, "rb") as file:
+            file.seek(start)
+            for position in range(start, end, size):
+                yield file.read(min(size, end - position))
+
+    def _read(self, size: int) -> Iterator[bytes]:
+        chunks = self._bytes(size)
+        return chunks if self._encoding == "utf-8" else self._transcoded(chunks)
+
+    def _bytes(self, size: int) -> Iterator[bytes]:
+        piped = self.path == "-"
+        with (
+            reading(self.name),
+            open(sys.stdin.fileno() if piped else self.path, "rb", closefd=not piped) as file,
+        ):
+            stream: Any = file
+            if self._suffix in COMPRESSIONS:
+                stream = pa.input_stream(file, compression=COMPRESSIONS[self._suffix])
+            total, done = Path(self.path).stat().st_size if self.is_file else None, 0
+            while chunk := stream.read(size):
+                done = file.tell() if self.is_file else done + len(chunk)
+                watcher.get()(self.name, done, total)
+                yield chunk
+
+    def _transcoded(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        line = 1
+        try:
+            for text in codecs.iterdecode(chunks, self._encoding):
+                line += text.count("\n")
+                yield text.encode()
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):
+                line += error.object[: error.start].count(b"\n")
+            raise undecodable(self.name, line, self._encoding) from error
+
+
+def _codec(encoding: str | None) -> str:
+    try:
+        "".encode(encoding or "utf-8")
+        return codecs.lookup(encoding or "utf-8").name.removesuffix("-sig")
+    except (LookupError, UnicodeError):
+        raise UsageError(
+            f"There is no text encoding called '{encoding}'.", "Try gb18030, big5, cp1252 or utf-16."
+        ) from None

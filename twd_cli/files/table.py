@@ -1,0 +1,120 @@
+"""The one reader: files, stdin or a DataFrame, opened as a table of text cells."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from twd_cli.errors import InputError, UsageError
+from twd_cli.files.cells import Batch, joined
+from twd_cli.files.numbers import Marks
+from twd_cli.files.spec import HEAD_ROWS, Content, Names, TableSpec
+from twd_cli.files.text_file import TextFile
+from twd_cli.files.typed_file import PARQUET, TypedFile
+from twd_cli.files.values import name_key
+from twd_cli.words import listed, quoted
+
+FilePath = str | os.PathLike[str]
+TableSource = FilePath | pd.DataFrame | Sequence[FilePath]
+
+HEAD_CELLS = 5_000_000  # a very wide table is judged on fewer rows
+
+
+class Table:
+    """One or more files with the same columns, in the first one's order and spelling."""
+
+    def __init__(self, source: TableSource, spec: TableSpec, content: Content = "cases") -> None:
+        self.spec = spec
+        self.files: list[TextFile | TypedFile] = []
+        if isinstance(source, pd.DataFrame):
+            self.files.append(TypedFile(source, spec, content))
+        else:
+            paths = [os.fspath(p) for p in ([source] if isinstance(source, str | os.PathLike) else source)]
+            if not paths or paths.count("-") > 1:
+                raise UsageError("Name at least one table, and stdin (-) at most once.")
+            for path in paths:
+                typed = Path(path).suffix.lower() in PARQUET
+                self.files.append((TypedFile if typed else TextFile)(path, spec, content))
+        first = self.files[0]
+        self.names: tuple[str, ...] = first.names
+        self.name = first.name if len(self.files) == 1 else f"{first.name} and {len(self.files) - 1} more"
+        self.delimiter = first.layout.delimiter if isinstance(first, TextFile) else ","
+        self.notes = [note for file in self.files for note in file.notes]
+        self.file_names = [self._matched(file) for file in self.files]
+
+    @cached_property
+    def head(self) -> Batch:
+        """The first 10,000 rows."""
+        wanted = min(HEAD_ROWS, HEAD_CELLS // len(self.names))
+        parts: list[Batch] = []
+        rows = 0
+        for file, names in zip(self.files, self.file_names, strict=True):
+            for batch in file.head():
+                parts.append(replace(batch, names=names))
+                if (rows := rows + len(batch)) >= wanted:
+                    return joined(parts).take(np.arange(wanted))
+        if not rows:
+            raise InputError(f"{self.name} has a header but no rows.")
+        return joined(parts)
+
+    def batches(self) -> Iterator[Batch]:
+        """Every row, in order."""
+        for file, names in zip(self.files, self.file_names, strict=True):
+            for batch in file.batches():
+                yield replace(batch, names=names)
+
+    def whole(self) -> Batch:
+        """Every row at once, for files that are small by nature."""
+        return joined(list(self.batches()) or [self.head])
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return tuple(file.path for file in self.files if file.path)
+
+    def marks(self) -> Marks:
+        """A fresh record of how this table writes its numbers."""
+        return Marks(self.name, self.delimiter, self.spec.decimal)
+
+    def find(self, name: str) -> str | None:
+        """The column of this name, whatever its letter case."""
+        return _find(name, self.names)
+
+    def column(self, name: str, asked_by: str) -> str:
+        found = self.find(name)
+        if found is None:
+            raise InputError(
+                f"{self.name} has no column {quoted(name)} ({asked_by}).",
+                f"Its columns: {listed(self.names, 100)}",
+            )
+        return found
+
+    def columns(self, names: Names, asked_by: str) -> list[str]:
+        """The columns that are named, in the table's order."""
+        if isinstance(names, str):
+            names = [names] if self.find(names) else [name for name in names.split(",") if name.strip()]
+        chosen = {self.column(name, asked_by) for name in names}
+        return [name for name in self.names if name in chosen]
+
+    def _matched(self, file: TextFile | TypedFile) -> tuple[str, ...]:
+        names = (
+            file.names if file.names == self.names else tuple(self.find(name) or name for name in file.names)
+        )
+        if sorted(names) != sorted(self.names):
+            raise InputError(
+                f"{file.name} and {self.files[0].name} do not have the same columns.",
+                f"Columns in {self.files[0].name}: {listed(self.names)}",
+                f"Columns in {file.name}: {listed(file.names)}",
+            )
+        return names
+
+
+def _find(name: str, names: Sequence[str]) -> str | None:
+    if name in names:
+        return name
+    key = name_key(name)
+    alike = [other for other in names if name_key(other) == key]
+    return alike[0] if len(alike) == 1 else None

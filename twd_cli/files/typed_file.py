@@ -1,0 +1,104 @@
+"""Parquet files and DataFrames as batches of text, so that their values follow the same rules."""
+
+import copy
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from twd_cli.errors import InputError
+from twd_cli.files.cells import BLANKS, Batch, tidy
+from twd_cli.files.layout import check_names
+from twd_cli.files.progress import watcher
+from twd_cli.files.source import not_for_workers, reading
+from twd_cli.files.spec import HEAD_ROWS, Content, TableSpec
+from twd_cli.threads import ordered_map
+from twd_cli.words import quoted
+
+PARQUET = (".parquet", ".pq")
+CELLS_AT_ONCE = 1 << 21
+
+
+class TypedFile:
+    def __init__(self, source: str | pd.DataFrame, spec: TableSpec, content: Content) -> None:
+        self.notes: list[str] = []
+        self.spec = spec
+        self._source = source
+        self.path = source if isinstance(source, str) else None
+        if isinstance(source, str):
+            import pyarrow.parquet as parquet
+
+            self.name = source
+            with reading(source), open(source, "rb") as file:
+                schema = parquet.read_schema(file)
+            self._fields = [name for name in schema.names if not name.startswith("__index_level_")]
+        else:
+            self.name, self._fields = "the DataFrame", [str(name) for name in source.columns]
+        self.names = tuple(name.strip(BLANKS) for name in self._fields)
+        if not self.names:
+            raise InputError(f"{self.name} has no columns.")
+        check_names(self.name, self.names, content)
+
+    def head(self) -> Iterator[Batch]:
+        return map(self._as_text, self._parts(HEAD_ROWS))
+
+    def batches(self) -> Iterator[Batch]:
+        rows = max(min(CELLS_AT_ONCE, self.spec.block_bytes) // len(self.names), 1)
+        return ordered_map(self._as_text, self._parts(rows), self.spec.jobs)
+
+    def for_worker(self) -> "TypedFile":
+        """A copy that a process in another folder can read, on one thread."""
+        if self.path is None:
+            raise not_for_workers(self.name)
+        file = copy.copy(self)
+        file._source, file.spec = os.path.abspath(self.path), replace(self.spec, jobs=1)
+        return file
+
+    def _parts(self, rows: int) -> Iterator[tuple[int, Iterable[pa.Array]]]:
+        """Each part's first row, and its columns."""
+        if isinstance(self._source, pd.DataFrame):
+            for start in range(0, len(self._source), rows):
+                yield (
+                    start,
+                    (_as_arrow(cells) for _, cells in self._source.iloc[start : start + rows].items()),
+                )
+            return
+        import pyarrow.parquet as parquet
+
+        with reading(self.name):
+            file = parquet.ParquetFile(self._source, read_dictionary=self._fields, pre_buffer=False)
+            start, size = 0, Path(self._source).stat().st_size
+            for part in file.iter_batches(rows, columns=self._fields):
+                watcher.get()(self.name, size * start // max(file.metadata.num_rows, 1), size)
+                yield start, part.columns
+                start += len(part)
+
+    def _as_text(self, part: tuple[int, Iterable[pa.Array]]) -> Batch:
+        start, columns = part
+        arrays = [self._coded_text(name, cells) for name, cells in zip(self.names, columns, strict=True)]
+        return Batch(self.names, arrays, lambda record: f"{self.name}, row {start + record + 1}")
+
+    def _coded_text(self, name: str, cells: pa.Array) -> pa.Array:
+        try:
+            cells.validate(full=True)
+            coded = (cells.cast(pa.string()) if pa.types.is_null(cells.type) else cells).dictionary_encode()
+            values = tidy(coded.dictionary.cast(pa.string()).fill_null(""))
+        except pa.ArrowException as error:
+            raise InputError(
+                f"{self.name}: the column {quoted(name)} ({cells.type}) cannot be read as text or numbers.",
+                "Convert it, or drop it from the file.",
+            ) from error
+        if not coded.null_count:
+            return pa.DictionaryArray.from_arrays(coded.indices, values, safe=False)
+        codes = coded.indices.cast(pa.int32()).fill_null(len(values))
+        return pa.DictionaryArray.from_arrays(codes, pa.concat_arrays([values, pa.array([""])]), safe=False)
+
+
+def _as_arrow(cells: pd.Series) -> pa.Array:
+    if isinstance(cells.dtype, pd.CategoricalDtype) or cells.dtype == object:
+        cells = cells.astype("string")
+    array = pa.array(cells, from_pandas=True)
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
