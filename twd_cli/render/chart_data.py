@@ -1,0 +1,74 @@
+"""What a chart shows, apart from how it is drawn. Only the HTML report draws them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from twd_cli.core.arrays import Floats, Ints
+
+Numbers: TypeAlias = Sequence[float] | Floats | Ints
+
+
+@dataclass(frozen=True)
+class Bars:
+    """One horizontal bar for each label, from the top down."""
+
+    title: str
+    axis: str
+    labels: Sequence[str]
+    values: Numbers
+    low: Numbers | None = None  # an interval around each value; NaN where there is none
+    high: Numbers | None = None
+    highlight: int | None = None
+
+
+@dataclass(frozen=True)
+class Line:
+    label: str
+    x: Numbers
+    y: Numbers
+
+
+@dataclass(frozen=True)
+class Curves:
+    title: str
+    x_axis: str
+    y_axis: str
+    lines: Sequence[Line]
+    x_is_share: bool = False
+    diagonal: bool = False  # the line y = x, as in a reliability plot
+    point: tuple[str, float, float] | None = None  # one place to label
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    title: str
+    rows: Sequence[str]
+    columns: Sequence[str]
+    values: Floats
+    marked: Ints  # [row, any] columns to outline
+
+
+@dataclass(frozen=True)
+class RegionMap:
+    """The regions over probability: a line for two classes, a triangle for three."""
+
+    title: str
+    classes: Sequence[str]
+    regions: Callable[[Floats], Sequence[str]]  # [point, class] probabilities → each point's region
+    points: Floats | None = None  # [group, class]
+    sizes: Ints | None = None
+    names: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Flow:
+    """Rows through stages: how many leave at each, by outcome. The rest go on."""
+
+    title: str
+    stages: Sequence[str]
+    outcomes: Sequence[str]
+    leaving: Floats | Ints  # [stage, outcome]
+
+
+Chart: TypeAlias = Bars | Curves | HeatMap | RegionMap | Flow

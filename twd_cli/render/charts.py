@@ -1,0 +1,275 @@
+"""Charts as SVG. Text stays text, so the browser's fonts show any script."""
+
+import io
+import re
+import warnings
+from collections.abc import Sequence
+from itertools import cycle
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch, Polygon, Rectangle
+from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
+
+from twd_cli.core.arrays import Floats
+from twd_cli.render.chart_data import Bars, Chart, Curves, Flow, HeatMap, RegionMap
+from twd_cli.words import figure, printable
+
+# Okabe and Ito's colours, which stay apart under colour blindness. Labels say the same in words.
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#999999")
+INK, FAINT = "#1c2430", "#d9dee5"
+WIDTH = 5.0  # inches
+STYLE = {
+    "svg.fonttype": "none",
+    "text.parse_math": False,
+    "font.size": 10,
+    "text.color": INK,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "legend.frameon": False,
+    "grid.color": FAINT,
+}
+CORNERS = np.array([[0, 0], [1, 0], [0.5, 0.75**0.5]])
+
+
+def as_svg(chart: Chart, name: str) -> str:
+    """`name` keeps this chart's ids apart from the others on the page."""
+    text = io.StringIO()
+    with matplotlib.rc_context(STYLE | {"svg.hashsalt": name}), warnings.catch_warnings(action="ignore"):  # type: ignore[arg-type]
+        page = Figure(layout="constrained")
+        page.set_size_inches(WIDTH, _draw(page.add_subplot(), chart))
+        page.savefig(
+            text, format="svg", dpi=200, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        )
+    svg = text.getvalue()
+    return re.sub('<g id="[^"]*"', "<g", svg[svg.index("<svg") :]).replace("<svg", '<svg role="img"', 1)
+
+
+def _draw(axes: Axes, chart: Chart) -> float:
+    """Draw, and give the height in inches."""
+    match chart:
+        case Bars():
+            return _bars(axes, chart)
+        case Curves():
+            return _curves(axes, chart)
+        case HeatMap():
+            return _heat_map(axes, chart)
+        case Flow():
+            return _flow(axes, chart)
+    return _line_of_regions(axes, chart) if len(chart.classes) == 2 else _triangle(axes, chart)
+
+
+def _label(text: str, most: int = 24) -> str:
+    """The tables hold the whole label."""
+    text = printable(text).replace("\ufffe", "").replace("\uffff", "")
+    widths = np.cumsum([1 + (ord(character) >= 0x2E80) for character in text])
+    return text if not text or widths[-1] <= most else text[: int(np.searchsorted(widths, most))] + "…"
+
+
+def _tint(colour: str) -> Floats:
+    return np.asarray(1 - 0.4 * (1 - np.array(to_rgb(colour))))
+
+
+def _labelled_rows(axes: Axes, labels: Sequence[str], axis: str) -> float:
+    """Each label goes above its bar, where it has the whole width."""
+    for row, label in enumerate(labels):
+        axes.text(
+            0,
+            row - 0.27,
+            _label(label, 58),
+            transform=axes.get_yaxis_transform(),
+            va="bottom",
+            in_layout=False,
+        )
+    axes.set(yticks=[], ylim=(len(labels) - 0.55, -0.8), xlabel=_label(axis, 60))
+    axes.spines["left"].set_visible(False)
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: figure(round(value, 12))))
+    return 0.65 + 0.4 * len(labels)
+
+
+def _bars(axes: Axes, chart: Bars) -> float:
+    values, rows = np.asarray(chart.values, dtype=np.float64), np.arange(len(chart.labels))
+    plain = [chart.highlight not in (None, row) for row in rows]
+    axes.barh(
+        rows,
+        values,
+        0.42,
+        color=["#aab3bf" if p else COLOURS[int(v < 0)] for p, v in zip(plain, values, strict=True)],
+    )
+    ends = np.maximum(values, 0)
+    if chart.low is not None and chart.high is not None:
+        low, high = np.asarray(chart.low, dtype=np.float64), np.asarray(chart.high, dtype=np.float64)
+        axes.errorbar(
+            (low + high) / 2,
+            rows,
+            xerr=np.abs(high - low) / 2,
+            fmt="none",
+            ecolor=INK,
+            capsize=3,
+            linewidth=1,
+        )
+        ends = np.fmax(ends, high)
+    for row, value, end in zip(rows, values, ends, strict=True):
+        axes.annotate(
+            figure(value, 3), (end, row), (4, 0), textcoords="offset points", va="center", fontsize=9
+        )
+    axes.margins(x=0.15)
+    return _labelled_rows(axes, chart.labels, chart.axis)
+
+
+def _flow(axes: Axes, chart: Flow) -> float:
+    leaving, rows = np.asarray(chart.leaving, dtype=np.float64), np.arange(len(chart.stages))
+    gone = np.cumsum(leaving.sum(axis=1))
+    start, keys = gone - leaving.sum(axis=1), []
+    for outcome, widths, colour in zip(chart.outcomes, leaving.T, cycle(COLOURS)):
+        axes.barh(rows, widths, 0.42, start, color=colour, edgecolor="white", linewidth=0.5)
+        start = start + widths
+        keys.append((colour, outcome))
+    axes.barh(rows, gone[-1] - gone, 0.42, gone, color=FAINT)
+    return _labelled_rows(axes, chart.stages, "rows") + _legend(axes, [*keys, (FAINT, "go on")])
+
+
+def _legend(axes: Axes, keys: Sequence[tuple[str | Floats, str]]) -> float:
+    shown = keys[:24]
+    patches = [Patch(facecolor=to_rgb(colour)) for colour, _ in shown]  # type: ignore[arg-type]
+    # matplotlib hides a label that starts with an underscore.
+    labels = [f"\u200b{_label(name, 16)}" for _, name in shown]
+    axes.figure.legend(patches, labels, loc="outside lower center", ncols=3)
+    return 0.1 + 0.22 * -(-len(shown) // 3)
+
+
+def _curves(axes: Axes, chart: Curves) -> float:
+    if chart.diagonal:
+        axes.axline((0, 0), (1, 1), color="#999999", linewidth=1, linestyle=":")
+    for line, colour, marker in zip(chart.lines, cycle(COLOURS), cycle("os^Dv")):
+        marks = marker if len(line.x) <= 30 else ""
+        axes.plot(
+            line.x, line.y, color=colour, marker=marks, markersize=4, label=f"\u200b{_label(line.label)}"
+        )
+    if chart.point:
+        label, x, y = chart.point
+        axes.plot(x, y, "o", color=INK)
+        axes.annotate(label, (x, y), (6, 6), textcoords="offset points")
+    axes.set(xlabel=_label(chart.x_axis, 60), ylabel=_label(chart.y_axis, 40))
+    axes.grid()
+    if chart.x_is_share:
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+    if len(chart.lines) > 1:
+        axes.legend()
+    return 3.4
+
+
+def _heat_map(axes: Axes, chart: HeatMap) -> float:
+    values = chart.values
+    shade = (values - values.min()) / (np.ptp(values) or 1)
+    axes.pcolormesh(shade, cmap="Blues", vmin=0, vmax=1.15, edgecolors="white", linewidth=1)
+    for (row, column), value in np.ndenumerate(values if values.shape[1] <= 9 else values[:0]):
+        colour = "white" if shade[row, column] > 0.65 else INK
+        axes.text(
+            column + 0.5, row + 0.5, figure(value, 3), ha="center", va="center", color=colour, fontsize=9
+        )
+    for row, columns in enumerate(chart.marked):
+        for column in columns:
+            axes.add_patch(
+                Rectangle((column + 0.04, row + 0.06), 0.92, 0.88, fill=False, edgecolor=INK, linewidth=1.6)
+            )
+    names = [_label(name, 16) for name in chart.columns]
+    upright = max(map(len, names)) * len(names) > 44
+    axes.set_xticks(
+        np.arange(len(names)) + 0.5, names, rotation=90 * upright, fontsize=9 if len(names) < 20 else 7
+    )
+    axes.set_yticks(np.arange(len(chart.rows)) + 0.5, list(map(_label, chart.rows)))
+    axes.invert_yaxis()
+    axes.tick_params(length=0, labeltop=True, labelbottom=False)
+    axes.spines[:].set_visible(False)
+    return 0.45 + 0.7 * upright + 0.28 * len(chart.rows)
+
+
+def _regions(chart: RegionMap, probabilities: Floats) -> tuple[list[str], np.ndarray, Floats]:
+    """The regions that occur, each point's, and their colours."""
+    names, region = np.unique(np.array(chart.regions(probabilities), dtype=str), return_inverse=True)
+    return names.tolist(), region, np.array([_tint(colour) for colour, _ in zip(cycle(COLOURS), names)])
+
+
+def _groups(axes: Axes, chart: RegionMap, places: Floats) -> None:
+    """Groups at one place are drawn as one circle, whose area goes by their rows."""
+    assert chart.sizes is not None
+    spots, spot = np.unique(places.round(2), axis=0, return_inverse=True)
+    rows = np.bincount(spot.ravel(), chart.sizes)
+    axes.scatter(
+        *spots.T,
+        12 + 260 * rows / rows.max(),
+        INK,
+        alpha=0.55,
+        edgecolors="white",
+        linewidths=0.6,
+        clip_on=False,
+        zorder=3,
+    )
+    for number, place in enumerate(spots if chart.names and len(spots) <= 8 else []):
+        names = ", ".join(name for name, at in zip(chart.names, spot.ravel(), strict=True) if at == number)
+        offset = (0, 12) if len(chart.classes) == 2 else (11, -3)
+        axes.annotate(
+            _label(names, 12),
+            place,
+            offset,
+            textcoords="offset points",
+            ha="left" if offset[0] else "center",
+            fontsize=9,
+        )
+
+
+def _line_of_regions(axes: Axes, chart: RegionMap) -> float:
+    first = np.linspace(0, 1, 4001)
+    names, region, colours = _regions(chart, np.column_stack([first, 1 - first]))
+    starts = np.flatnonzero(np.diff(region, prepend=-1))
+    for start, end in zip(starts, [*starts[1:], len(first) - 1], strict=True):
+        axes.axvspan(first[start], first[end], color=colours[region[start]], linewidth=0)
+        axes.axvline(first[start], color=INK, linewidth=0.8 * bool(start))
+        if (width := first[end] - first[start]) > 0.08:
+            axes.text(
+                first[start] + width / 2,
+                0.85,
+                _label(names[region[start]], int(width * 55)),
+                ha="center",
+                va="center",
+            )
+    if chart.points is not None:
+        _groups(axes, chart, np.column_stack([chart.points[:, 0], np.full(len(chart.points), 0.3)]))
+    axes.set(xlim=(0, 1), ylim=(0, 1), yticks=[], xlabel=f"probability of {_label(chart.classes[0])}")
+    axes.spines["left"].set_visible(False)
+    return 1.6 + _legend(axes, list(zip(colours, names, strict=True)))
+
+
+def _triangle(axes: Axes, chart: RegionMap) -> float:
+    height = CORNERS[2, 1]
+    x, y = np.meshgrid(np.linspace(0, 1, 480), np.linspace(0, height, 416))
+    third = y.ravel() / height
+    mixes = np.column_stack([1 - x.ravel() - third / 2, x.ravel() - third / 2, third])
+    inside, mixes = (mixes >= 0).all(axis=1), np.maximum(mixes, 0)
+    names, region, colours = _regions(chart, mixes / mixes.sum(axis=1, keepdims=True))
+    outline = axes.add_patch(Polygon(CORNERS, fill=False, edgecolor=INK, linewidth=1))
+    picture = axes.imshow(
+        colours[region].reshape(*x.shape, 3), origin="lower", extent=(0, 1, 0, height), interpolation="none"
+    )
+    picture.set_clip_path(outline)
+    for number, name in enumerate(names):
+        own = inside & (region == number)
+        centre = x.ravel()[own].sum() / max(own.sum(), 1), y.ravel()[own].sum() / max(own.sum(), 1)
+        nearest = np.hypot(x - centre[0], y - centre[1]).argmin()
+        if own.sum() > 0.03 * inside.sum() and region[nearest] == number:
+            axes.text(*centre, _label(name, 14), ha="center", va="center", fontsize=9, fontstyle="italic")
+    for corner, name, offset, side in zip(
+        CORNERS, chart.classes, (-22, -22, 12), ("left", "right", "center"), strict=True
+    ):
+        axes.annotate(f"surely {_label(name, 18)}", corner, (0, offset), textcoords="offset points", ha=side)
+    if chart.points is not None:
+        _groups(axes, chart, chart.points @ CORNERS)
+    axes.set(xlim=(-0.06, 1.06), ylim=(-0.02, height + 0.02))
+    axes.set_axis_off()
+    return 4.0 + _legend(axes, list(zip(colours, names, strict=True)))

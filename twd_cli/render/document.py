@@ -1,0 +1,124 @@
+"""One result, ready for any format. Tables are columns of arrays, so a million rows need no Python loop."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from twd_cli.core.arrays import Bools, Ints, Texts
+from twd_cli.render.chart_data import Chart
+
+Value = TypeVar("Value")
+Lazy: TypeAlias = Value | Callable[[], Value]  # worked out only if the format asks for it
+
+
+def now(lazy: Lazy[Value]) -> Value:
+    return lazy() if callable(lazy) else lazy
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """A column. It is left out of any format for which it has no name."""
+
+    label: str | None  # its heading for people
+    # Numbers, text, booleans or lists of text; None or NaN where there is none. A field that is only for
+    # people may be a function from the positions that are shown to their texts.
+    values: Any
+    csv: str | None = None
+    json: tuple[str, ...] | None = None  # keys, from the row's object inwards
+    index: Ints | None = None  # [row] → position in `values`, where rows share them
+    band: str | None = None  # a heading over neighbouring fields
+    marked: Bools | None = None  # beside `values`: the ones to point out
+    share: bool = False  # people see a percentage
+    prose: bool = False  # may be wrapped to fit
+    prefix: str = ""  # written before each whole number, as in X1
+    missing: str = "–"  # what people see in place of None
+    raw: bool = False  # cells as the user wrote them: JSON has null for an empty one or "?"
+    written: Texts | None = None  # `values` as CSV already has them
+
+    def array(self) -> pa.Array:
+        if isinstance(self.values, pa.Array):
+            return self.values
+        if isinstance(self.values, np.ndarray) and self.values.dtype != object:
+            return pa.array(self.values, from_pandas=True)
+        return pa.array([float(v) if isinstance(v, Fraction) else v for v in self.values], from_pandas=True)
+
+    def __len__(self) -> int:
+        return len(self.values if self.index is None else self.index)
+
+
+def own(label: str | None, key: str, values: Any, **options: Any) -> Field:
+    """One of twd's own columns: twd_<key> in CSV, <key> in JSON."""
+    return Field(label, values, f"twd_{key}", (key,), **options)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    fields: Sequence[Field]  # the first names the row, and is repeated if the table is split to fit
+    # What the rows are, if people should see only the first few; or the largest, where there is a `size`.
+    noun: str | None = None
+    size: Ints | None = None
+    order: Ints | None = None  # the rows to write, where they repeat. The fields are then formatted once
+
+    def __len__(self) -> int:
+        return len(self.fields[0] if self.order is None else self.order)
+
+    def csv_fields(self) -> dict[str, Field]:
+        """By name. An input column that has one of twd's names, as from an earlier run, gets a suffix."""
+        named: dict[str, Field] = {}
+        for column in reversed(self.fields):
+            if (name := column.csv) is not None:
+                while name in named:
+                    name += "_input"
+                named[name] = column
+        return dict(reversed(named.items()))
+
+
+@dataclass(frozen=True, eq=False)
+class Stream:
+    """A table too long to hold, as parts with the same fields."""
+
+    parts: Callable[[], Iterator[Table]]
+    rows: Lazy[int | None] = None
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    """Programs get only the table. People get the facts, text, table and remarks, in that order."""
+
+    title: str
+    table: Table | Stream | None = None
+    facts: Sequence[tuple[str, str]] = ()
+    text: Sequence[str] = ()
+    remarks: Sequence[str] = ()
+    charts: Lazy[Sequence[Chart]] = ()
+
+    def parts(self) -> Iterator[Table]:
+        if isinstance(self.table, Stream):
+            yield from self.table.parts()
+        elif self.table is not None:
+            yield self.table
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    """The section called "summary" is for people; programs get `summary` in its place."""
+
+    title: str
+    finding: Lazy[str]  # one sentence
+    summary: Lazy[Mapping[str, Any]]
+    sections: Mapping[str, Lazy[Section]]
+    for_people: Sequence[str]  # the sections shown by default
+    for_json: Sequence[str]
+    for_csv: str
+    data: Mapping[str, Any] = field(default_factory=dict)  # further keys of the JSON object
+    notes: Sequence[str] = ()  # on how the input was read; they go to stderr
+    afterword: Callable[[], Sequence[str]] = list  # what CSV cannot hold; it follows on stderr
+
+    def data_section(self, name: str) -> Section:
+        if name != "summary":
+            return now(self.sections[name])
+        return Section(name, Table([own(key, key, [value]) for key, value in now(self.summary).items()]))

@@ -1,0 +1,95 @@
+"""Choosing a renderer. Each is imported only when asked for."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import PurePath
+from typing import TYPE_CHECKING
+
+from twd_cli.errors import UsageError, missing_extra
+from twd_cli.words import listed, printable
+
+if TYPE_CHECKING:
+    from twd_cli.render.document import Document
+
+FORMATS = ("table", "csv", "json", "markdown", "latex", "html")
+EXTENSIONS = {
+    ".txt": "table",
+    ".csv": "csv",
+    ".json": "json",
+    ".md": "markdown",
+    ".markdown": "markdown",
+    ".tex": "latex",
+    ".html": "html",
+    ".htm": "html",
+}
+UNWRITTEN = (".xlsx", ".xls", ".ods", ".parquet", ".tsv", ".pdf", ".png", ".docx")
+
+
+@dataclass(frozen=True)
+class Screen:
+    width: int = 120
+    is_terminal: bool = False  # only a terminal gets colour, and has a long label folded to fit
+
+
+def format_of(path: str) -> str | None:
+    """The format that a file's name implies."""
+    suffixes = [suffix.lower() for suffix in PurePath(path).suffixes if suffix not in (".gz", ".zst", ".bz2")]
+    if suffixes and suffixes[-1] in UNWRITTEN:
+        raise UsageError(f"twd does not write {suffixes[-1]} files.", f"Use one of: {listed(EXTENSIONS)}")
+    return EXTENSIONS.get(suffixes[-1]) if suffixes else None
+
+
+def render(
+    document: "Document",
+    format: str,
+    show: Sequence[str] = (),
+    limit: int | None = None,
+    screen: Screen | None = None,
+    jobs: int | None = None,
+) -> Iterator[bytes | memoryview]:
+    check_format(format)
+    check_sections(show, list(document.sections))
+    if format == "csv":
+        from twd_cli.render.csv import render_csv
+
+        return render_csv(document, show, jobs)
+    if format == "json":
+        from twd_cli.render.json import render_json
+
+        return render_json(document, show, jobs)
+    from twd_cli.render.document import now
+    from twd_cli.render.grid import parts_for_people
+
+    parts = parts_for_people(document, show, limit)
+    if format == "table":
+        from twd_cli.render.terminal import render_terminal
+
+        return render_terminal(parts, screen or Screen())
+    page = printable(document.title), printable(now(document.finding)), parts
+    if format == "markdown":
+        from twd_cli.render.markdown import render_markdown
+
+        return render_markdown(*page)
+    if format == "latex":
+        from twd_cli.render.latex import render_latex
+
+        return render_latex(*page)
+    from twd_cli.render.html import render_html
+
+    return render_html(*page)
+
+
+def check_format(format: str) -> None:
+    if format not in FORMATS:
+        raise UsageError(f"There is no format '{format}'.", f"Formats: {listed(FORMATS)}")
+    if format == "html" and not (find_spec("jinja2") and find_spec("matplotlib")):
+        raise missing_extra("An HTML report", "report")
+
+
+def check_sections(show: Sequence[str], sections: Sequence[str]) -> None:
+    for name in show:
+        if name not in sections:
+            raise UsageError(
+                f"There is no section '{name}' to show.", f"Sections: {listed(dict.fromkeys(sections))}"
+            )

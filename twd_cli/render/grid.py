@@ -1,0 +1,148 @@
+"""Sections as rounded, printable text: what the four formats for people have in common."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from math import floor, isfinite, log10
+from typing import Any
+
+import numpy as np
+
+from twd_cli.core.arrays import Ints
+from twd_cli.render.document import Document, Field, Section, Stream, Table, now
+from twd_cli.words import figure, percent, printable, rounded
+
+DEFAULT_LIMIT = 20
+PAGE_CHARACTERS = 84
+
+
+@dataclass(frozen=True)
+class Strip:
+    """One column."""
+
+    label: str
+    band: str | None
+    cells: list[str]
+    marked: list[bool] | None
+    numeric: bool
+    prose: bool
+
+
+@dataclass(frozen=True)
+class Part:
+    """One section."""
+
+    title: str
+    facts: list[tuple[str, str]]
+    text: list[str]
+    strips: list[Strip]
+    remarks: list[str]
+    section: Section
+
+
+def parts_for_people(document: Document, show: Sequence[str], limit: int | None) -> list[Part]:
+    """`limit` is the most rows of a long table; 0 shows them all."""
+    most = DEFAULT_LIMIT if limit is None else limit
+    parts = [_part(now(document.sections[name]), most) for name in show or document.for_people]
+    return [part for part in parts if part.title or part.strips or part.text]
+
+
+def bands(strips: Sequence[Strip]) -> list[tuple[str | None, int]]:
+    """Each run of columns under one band, and its length."""
+    return [(band, len(list(run))) for band, run in groupby(strip.band for strip in strips)]
+
+
+def page_wide(strips: Sequence[Strip]) -> list[list[Strip]]:
+    """The columns as tables that fit across a printed page, each led by the first."""
+    widths = [
+        min(max(len(s.label), *map(len, s.cells)), 30 if s.prose else PAGE_CHARACTERS) + 3 for s in strips
+    ]
+    tables, used = [list(strips[:1])], sum(widths[:1])
+    for strip, width in zip(strips[1:], widths[1:], strict=True):
+        if used + width > PAGE_CHARACTERS and len(tables[-1]) > 1:
+            tables.append([strips[0]])
+            used = widths[0]
+        tables[-1].append(strip)
+        used += width
+    return tables if strips else []
+
+
+def _part(section: Section, limit: int) -> Part:
+    strips, cut = _strips(section, limit)
+    return Part(
+        printable(section.title),
+        [(printable(label), printable(value)) for label, value in section.facts],
+        list(map(printable, section.text)),
+        strips,
+        list(map(printable, [*cut, *section.remarks])),
+        section,
+    )
+
+
+def _strips(section: Section, limit: int) -> tuple[list[Strip], list[str]]:
+    fields: list[Field] = []
+    values: list[list[Any]] = []
+    marks: list[list[bool]] = []
+    shown, cut = 0, []
+    for table in section.parts():
+        rows = _shown_rows(table, limit - shown if limit and table.noun else len(table))
+        fields = [field for field in table.fields if field.label is not None]
+        values, marks = values or [[] for _ in fields], marks or [[] for _ in fields]
+        for field, so_far, marked in zip(fields, values, marks, strict=True):
+            at = rows if field.index is None else field.index[rows]
+            so_far += field.values(at) if callable(field.values) else field.array().take(at).to_pylist()
+            marked += [] if field.marked is None else field.marked[at].tolist()
+        shown += len(rows)
+        if len(rows) < len(table):
+            total = now(section.table.rows) if isinstance(section.table, Stream) else len(table)
+            which = (
+                f"{'first' if table.size is None else 'largest'} {shown:,}{f' of {total:,}' if total else ''}"
+            )
+            cut = [f"The {which} {table.noun} are shown. --limit 0 shows them all."]
+            break
+    if not shown:
+        return [], cut
+    decimals = _decimals_by_band(fields, values)
+    strips = [_strip(*each) for each in zip(fields, values, decimals, strict=True)]
+    return [replace(strip, marked=marked or None) for strip, marked in zip(strips, marks, strict=True)], cut
+
+
+def _shown_rows(table: Table, most: int) -> Ints:
+    if table.size is not None and len(table) > most:
+        return np.argsort(-table.size, kind="stable")[:most]
+    return np.arange(min(len(table), most)) if table.order is None else table.order[:most]
+
+
+def _decimals_by_band(fields: Sequence[Field], values: Sequence[list[Any]]) -> list[int]:
+    """Numbers that are to be compared get the same number of decimals."""
+    keys = [field.band or position for position, field in enumerate(fields)]
+    floats: dict[str | int, list[float]] = {key: [] for key in keys}
+    for key, column in zip(keys, values, strict=True):
+        floats[key] += [abs(v) for v in column if isinstance(v, float) and isfinite(v) and v]
+    decimals = {}
+    for key, numbers in floats.items():
+        top = floor(log10(max(numbers, default=1)))
+        most = min(max(3 - top - (top < 0), 2 if top < 5 else 0), 8)
+        enough = (d for d in range(most) if all(abs(round(v, d) - v) <= v * 1e-12 for v in numbers))
+        decimals[key] = next(enough, most)
+    return [decimals[key] for key in keys]
+
+
+def _strip(field: Field, values: list[Any], decimals: int) -> Strip:
+    def text(value: Any) -> str:
+        if value is None:
+            return field.missing
+        if isinstance(value, bool):
+            return "yes" if value else ""
+        if isinstance(value, int | float) and field.share:
+            return percent(value)
+        if isinstance(value, int):
+            return f"{field.prefix}{value}" if field.prefix else f"{value:,}"
+        if isinstance(value, float):
+            lost = value and not 0.5 * 10.0**-decimals <= abs(value) < 1e15
+            return (f"{value:.1e}" if abs(value) < 1 else figure(value)) if lost else rounded(value, decimals)
+        return printable(", ".join(map(str, value)) if isinstance(value, list) else str(value))
+
+    numeric = not field.prefix and any(type(value) in (int, float) for value in values)
+    band = field.band and printable(field.band)
+    return Strip(printable(field.label or ""), band, list(map(text, values)), None, numeric, field.prose)

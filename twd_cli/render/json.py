@@ -1,0 +1,98 @@
+"""JSON: one object, with a list for each section and a row to a line."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from math import isfinite
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from twd_cli.core.arrays import Texts, text_buffer
+from twd_cli.render.document import Document, Field, Stream, Table, now
+from twd_cli.render.lines import is_text, lines, number_texts
+
+SCHEMA = 1
+
+
+def render_json(document: Document, show: Sequence[str], jobs: int | None) -> Iterator[bytes | memoryview]:
+    names = [name for name in show or document.for_json if name != "summary" and name not in document.data]
+    sections = {
+        name: section for name in names if (section := now(document.sections[name])).table is not None
+    }
+    # A stream's totals are known only once it has run.
+    streams = any(isinstance(section.table, Stream) for section in sections.values())
+    head = {**document.data, **({} if streams else {"summary": now(document.summary)})}
+    yield f'{{"schema": {SCHEMA}{_members(head)}'.encode()
+    for name, section in sections.items():
+        yield f",\n {_dumps(name)}: [".encode()
+        for index, chunk in enumerate(lines(section.parts(), _line, _cells, jobs)):
+            yield chunk if index else chunk[len(",") :]
+        yield b"]"
+    yield f"{_members({'summary': now(document.summary)} if streams else {})}}}\n".encode()
+
+
+def plain(value: Any) -> Any:
+    """The value in JSON's own types."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {key: plain(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(inner) for inner in value]
+    if isinstance(value, Fraction | float):
+        return float(value) + 0.0 if isfinite(value) else None
+    return value
+
+
+def _dumps(value: Any) -> str:
+    return json.dumps(plain(value), ensure_ascii=False)
+
+
+def _members(members: Mapping[str, Any]) -> str:
+    return "".join(f",\n {_dumps(key)}: {_dumps(value)}" for key, value in members.items())
+
+
+def _line(table: Table) -> list[str | Field]:
+    tree: dict[str, Any] = {}
+    for field in table.fields:
+        if field.json:
+            branch = tree
+            for key in field.json[:-1]:
+                branch = branch.setdefault(key, {})
+            branch[field.json[-1]] = field
+    return [",\n  ", *_object(tree)]
+
+
+def _object(tree: Mapping[str, Any]) -> Iterator[str | Field]:
+    yield "{"
+    for position, (key, inner) in enumerate(tree.items()):
+        yield f"{', ' if position else ''}{_dumps(key)}: "
+        yield from [inner] if isinstance(inner, Field) else _object(inner)
+    yield "}"
+
+
+def _cells(values: pa.Array, field: Field) -> Texts:
+    if is_text(values):
+        if field.raw:
+            values = pc.if_else(pc.is_in(values, pa.array(["", "?"])), None, values)
+        texts = _strings(values.cast(pa.string()))
+    elif pa.types.is_nested(values.type):
+        texts = pa.array(map(_dumps, values.to_pylist()), pa.string())
+    else:
+        texts = number_texts(values, field)
+        if field.prefix:
+            texts = _strings(texts)
+        elif pa.types.is_floating(values.type):
+            whole = pc.ascii_is_decimal(pc.ascii_ltrim(texts, "-"))
+            texts = pc.if_else(whole, pc.binary_join_element_wise(texts, ".0", ""), texts)
+    return texts.fill_null("null")
+
+
+def _strings(texts: Texts) -> Texts:
+    data = np.frombuffer(text_buffer(texts), dtype=np.uint8)
+    if ((data < ord(" ")) | (data == ord('"')) | (data == ord("\\"))).any():
+        return pa.array([json.dumps(text, ensure_ascii=False) for text in texts.to_pylist()], pa.string())
+    return pc.binary_join_element_wise('"', texts, '"', "")

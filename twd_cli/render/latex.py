@@ -1,0 +1,61 @@
+"""LaTeX for a paper: a fragment with booktabs tables, to \\input."""
+
+from collections.abc import Iterator, Sequence
+
+from twd_cli.render.grid import Part, Strip, bands, page_wide
+
+_ESCAPES = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}"}
+    # After \\ or a rule, these would be taken for an argument.
+    | {"[": "{[}", "]": "{]}", "*": "{*}"}
+    # pdfLaTeX knows none of these, and twd's own words use them.
+    | {"α": r"$\alpha$", "β": r"$\beta$", "γ": r"$\gamma$", "≥": r"$\geq$", "≤": r"$\leq$", "≠": r"$\neq$"}
+    | {"×": r"$\times$", "−": "$-$", "·": r"$\cdot$", "→": r"$\rightarrow$", "±": r"$\pm$", "∞": r"$\infty$"}
+    | {"│": r"\textbar{}", "├": "+", "└": "+", "─": "-", "\u00a0": "~"}
+)
+
+
+def escape(text: str) -> str:
+    return text.translate(_ESCAPES).replace("--", "-{}-")
+
+
+def render_latex(title: str, finding: str, parts: Sequence[Part]) -> Iterator[bytes]:
+    blocks = [f"% {escape(title)}\n% Needs \\usepackage{{booktabs}}.", escape(finding)]
+    for part in parts:
+        blocks += [f"\\subsection*{{{escape(part.title)}}}"] if part.title else []
+        if part.facts:
+            items = (f"\\item[{escape(label)}] {escape(value)}" for label, value in part.facts)
+            blocks.append("\n".join([r"\begin{description}", *items, r"\end{description}"]))
+        blocks += [escape(sentence) for sentence in part.text if sentence != finding]
+        blocks += map(_table, page_wide(part.strips))
+        blocks += map(escape, part.remarks)
+    yield ("\n\n".join(blocks) + "\n").encode()
+
+
+def _table(strips: Sequence[Strip]) -> str:
+    shape = "".join("r" if s.numeric else r"p{0.3\linewidth}" if s.prose else "l" for s in strips)
+    lines = [r"\begin{center}\small", f"\\begin{{tabular}}{{{shape}}}", r"\toprule"]
+    if any(strip.band for strip in strips):
+        names, rules, start = [], [], 1
+        for band, length in bands(strips):
+            names.append(f"\\multicolumn{{{length}}}{{c}}{{{escape(band or '')}}}")
+            rules += [f"\\cmidrule(lr){{{start}-{start + length - 1}}}"] if band else []
+            start += length
+        lines += [_row(names), " ".join(rules)]
+    lines += [_row([escape(strip.label) for strip in strips]), r"\midrule"]
+    lines += map(_row, zip(*map(_cells, strips), strict=True))
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", r"\end{center}"])
+
+
+def _cells(strip: Strip) -> list[str]:
+    marks = strip.marked or [False] * len(strip.cells)
+    return [
+        f"\\textbf{{{escape(cell)}}}\\rlap{{*}}" if marked else escape(cell)
+        for cell, marked in zip(strip.cells, marks, strict=True)
+    ]
+
+
+def _row(cells: Sequence[str]) -> str:
+    return " & ".join(cells) + r" \\"
