@@ -1,1 +1,42 @@
 """Least-risk and three-way decisions from a table and a cost matrix."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from twd_cli.errors import InputError as InputError
+from twd_cli.errors import TwdError as TwdError
+from twd_cli.errors import UsageError as UsageError
+
+if TYPE_CHECKING:
+    from twd_cli.api.bayes import bayes as bayes
+    from twd_cli.api.classify import classify as classify
+    from twd_cli.api.compare import compare as compare
+    from twd_cli.api.costs import costs as costs
+    from twd_cli.api.costs import costs_for as costs_for
+    from twd_cli.api.decide import decide as decide
+    from twd_cli.api.reduct import reduct as reduct
+    from twd_cli.api.result import Result as Result
+    from twd_cli.api.sequential import sequential as sequential
+
+# Loaded on first use, so that `twd --help` does not wait for pandas.
+_HOMES = {
+    "Result": "api.result",
+    "bayes": "api.bayes",
+    "classify": "api.classify",
+    "compare": "api.compare",
+    "costs": "api.costs",
+    "costs_for": "api.costs",
+    "decide": "api.decide",
+    "reduct": "api.reduct",
+    "sequential": "api.sequential",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted([*_HOMES, "InputError", "TwdError", "UsageError"])

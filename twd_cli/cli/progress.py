@@ -1,0 +1,61 @@
+"""A progress bar on stderr, for a terminal only, once a run has taken a second."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from twd_cli.files.progress import watcher
+from twd_cli.words import printable
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+PATIENCE_SECONDS = 1.0
+
+
+class _Bar:
+    def __init__(self) -> None:
+        self._due = time.monotonic() + PATIENCE_SECONDS
+        self._progress: Progress | None = None
+
+    def update(self, name: str, done: int, total: int | None) -> None:
+        if time.monotonic() < self._due:
+            return
+        if self._progress is None:
+            from rich.console import Console
+            from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TimeElapsedColumn
+
+            columns = (
+                TextColumn("{task.description}", markup=False),
+                BarColumn(),
+                DownloadColumn(),
+                TimeElapsedColumn(),
+            )
+            self._progress = Progress(
+                *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+            )
+            self._progress.add_task("", total=total)
+            self._progress.start()
+        self._progress.update(
+            self._progress.task_ids[0], description=printable(name), completed=done, total=total
+        )
+
+    def hide(self) -> None:
+        self._due = float("inf")
+        if self._progress is not None:
+            self._progress.stop()
+            self._progress = None
+
+
+@contextmanager
+def progress_bar(quiet: bool) -> Iterator[Callable[[], None]]:
+    """Gives a function that takes the bar away for good."""
+    bar = _Bar()
+    if not quiet and sys.stderr.isatty():
+        watcher.set(bar.update)
+    try:
+        yield bar.hide
+    finally:
+        bar.hide()

@@ -1,0 +1,134 @@
+"""The columns that show decisions, wherever the beliefs came from."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from twd_cli.core.arrays import Floats, Ints, Texts
+from twd_cli.core.costs import CostMatrix, Stance
+from twd_cli.core.risk import Decisions, decide
+from twd_cli.files.cells import Batch
+from twd_cli.render.chart_data import Chart, RegionMap
+from twd_cli.render.document import Field, own
+from twd_cli.words import figure, listed
+
+MOST_COLUMNS = 8  # past this many classes or actions, people get the leading few in words
+
+
+def action_names(decisions: Decisions) -> Texts:
+    """[row] its action, or its statements."""
+    names = pa.array(decisions.costs.actions, pa.string())
+    answers = [names.take(np.ascontiguousarray(answer)) for answer in decisions.answers.T]
+    return pc.binary_join_element_wise(*answers, " ") if len(answers) > 1 else answers[0]
+
+
+def action_fields(decisions: Decisions, index: Ints | None = None) -> list[Field]:
+    costs = decisions.costs
+    if index is None and not costs.per_class:
+        return [own("Action", "action", pa.array(costs.actions, pa.string()), index=decisions.action)]
+    names = action_names(decisions)
+    if costs.questions <= MOST_COLUMNS:
+        return [own("Action", "action", names, index=index, prose=costs.per_class)]
+
+    def without_negatives(rows: Ints) -> list[str]:
+        said = (
+            [costs.actions[a] for a in row if costs.stances[a] != Stance.REJECT]
+            for row in decisions.answers[rows]
+        )
+        return [listed(statements, 6) or "NEG for every class" for statements in said]
+
+    return [
+        own(None, "action", names, index=index),
+        Field("Action, besides NEG", without_negatives, index=index, prose=True),
+    ]
+
+
+def least_risk_field(decisions: Decisions, index: Ints | None = None) -> Field:
+    if decisions.costs.per_class:
+        return own(None, "risk", pa.nulls(len(decisions.answers), pa.float64()), index=index)
+    return own("Risk", "risk", decisions.least_risk, index=index)
+
+
+def membership_fields(
+    decisions: Decisions,
+    index: Ints | None = None,
+    *,
+    whole: bool = False,
+    key: str = "membership",
+    band: str = "Membership",
+) -> list[Field]:
+    """With `whole`, people get a column for each class however many there are."""
+    classes, membership = decisions.costs.classes, decisions.membership
+    brief = len(classes) > MOST_COLUMNS and not whole
+    fields = [
+        Field(None if brief else name, column, f"twd_p_{name}", (key, name), index, band)
+        for name, column in zip(classes, membership.T, strict=True)
+    ]
+    return fields + [Field(band, _leading(classes, membership, -1), index=index, prose=True)] * brief
+
+
+def risk_fields(decisions: Decisions, index: Ints | None = None, *, whole: bool = False) -> list[Field]:
+    costs, risk = decisions.costs, decisions.risk
+    if not costs.priced:
+        return [Field(None, pa.nulls(len(risk)), json=("risk",), index=index)]
+    brief = len(costs.actions) > MOST_COLUMNS + 1 and not whole
+    options = len(costs.actions) // costs.questions
+    fields = [
+        Field(
+            None if brief else name,
+            risk[:, action],
+            f"twd_risk_{name}",
+            ("risk", name),
+            index,
+            "Risk",
+            marked=decisions.answers[:, action // options] == action,
+        )
+        for action, name in enumerate(costs.actions)
+    ]
+    if brief and not costs.per_class:
+        fields.append(Field("Least risks", _leading(costs.actions, risk, 1), index=index, prose=True))
+    return fields
+
+
+def _leading(names: tuple[str, ...], matrix: Floats, sign: int) -> Callable[[Ints], list[str]]:
+    def words(rows: Ints) -> list[str]:
+        return [
+            ", ".join(
+                f"{names[k]} {figure(row[k], 3)}"
+                for k in np.argsort(sign * row, kind="stable")[:3]
+                if row[k] or sign > 0
+            )
+            for row in matrix[rows]
+        ]
+
+    return words
+
+
+def input_fields(batch: Batch) -> list[Field]:
+    """The user's columns, passed through."""
+    fields = []
+    for name, array in zip(batch.names, batch.arrays, strict=True):
+        coded = isinstance(array, pa.DictionaryArray)
+        cells, index = (array.dictionary, array.indices.to_numpy()) if coded else (array, None)
+        fields.append(Field(name, cells, name, ("input", name), index, raw=True))
+    return fields
+
+
+def region_map(
+    costs: CostMatrix, points: Floats | None = None, sizes: Ints | None = None, names: tuple[str, ...] = ()
+) -> list[Chart]:
+    if len(costs.classes) not in (2, 3):
+        return []
+
+    def regions(probabilities: Floats) -> list[str]:
+        decisions = decide(probabilities, costs)
+        if not costs.per_class:
+            return list(action_names(decisions).to_pylist())
+        accepted = costs.stances[decisions.answers] == Stance.ACCEPT
+        first = decisions.answers[np.arange(len(accepted)), accepted.argmax(axis=1)]
+        labels = np.array([*costs.actions, "no POS", "conflict"], dtype=object)
+        return list(labels[np.where(decisions.conflict, -1, np.where(decisions.deferred, -2, first))])
+
+    return [RegionMap("Decision regions over probability", costs.classes, regions, points, sizes, names)]
