@@ -65,3 +65,11 @@ class PriceList:
 
     def of(self, tests: Subset, paid: Subset = 0) -> Fraction:
         return Fraction(self.units(tests, paid), self.scale)
+
+    def next_prices(self, paid: Subset) -> list[float]:
+        """[test] its price as the one next test."""
+        opened = {self.prices[test].group for test in members(paid)} - {None}
+        return [
+            0.0 if paid >> test & 1 else float(price.in_group if price.group in opened else price.full)
+            for test, price in enumerate(self.prices)
+        ]

@@ -27,7 +27,7 @@ from twd_cli.analysis.tally import Stakes, Tally
 from twd_cli.core.arrays import Ints
 from twd_cli.core.costs import CostMatrix, error_costs
 from twd_cli.core.counts import Counts
-from twd_cli.core.risk import best_constant, decide
+from twd_cli.core.risk import decide
 
 Keep = Literal["positive-region", "cost", "decisions", "loo-cost"]
 
@@ -68,7 +68,7 @@ class Reduction:
     reducts: tuple[Appraisal, ...]  # by size, then column order
     omissions: tuple[Omission, ...]
     full: Appraisal
-    baseline_cost: Fraction
+    bare: Appraisal  # with no attribute: the best constant action
     exact: bool  # whether the search ran to its end
 
 
@@ -104,7 +104,7 @@ def find_reducts(
         tuple(found[subset] for subset in sorted(found, key=listing_order)),
         table.omissions(best),
         table.appraise(table.everything, table.full),
-        best_constant(counts.class_sizes, table.stakes.costs)[1],
+        table.appraise(0),
         exact,
     )
 

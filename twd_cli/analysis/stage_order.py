@@ -41,7 +41,8 @@ def best_order(staging: Staging) -> tuple[tuple[int, ...], bool]:
     if sampled:
         staging = Staging(sample_of(counts, affordable), staging.costs, staging.prices, staging.pass_on)
     search = _Search(staging)
-    width, winners = 1, []
+    width = 1
+    winners: list[tuple[int, ...]] = []
     while not winners or search.spent * WIDENING < EFFORT:
         if search.round(width) and not sampled:
             return search.best.attributes, True

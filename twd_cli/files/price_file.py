@@ -1,0 +1,106 @@
+"""Test prices: `test,price`, and optionally `group,price_in_group`."""
+
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from twd_cli.analysis.price_list import Price, PriceList
+from twd_cli.errors import InputError
+from twd_cli.files.decision_table import DecisionTable
+from twd_cli.files.inputs import Inputs
+from twd_cli.files.side_file import SideFile, exact_numbers, open_side_file
+from twd_cli.files.spec import TableSpec
+from twd_cli.files.table import FilePath
+from twd_cli.files.values import name_key
+from twd_cli.words import exact, listed, quoted
+
+PriceSource: TypeAlias = FilePath | pd.DataFrame
+
+LAYOUT = "The header is test,price or test,price,group,price_in_group, with a line for each attribute."
+
+
+@dataclass(frozen=True, eq=False)
+class PriceFile:
+    file: SideFile
+    prices: tuple[Price, ...]  # [row]
+
+    @property
+    def name(self) -> str:
+        return self.file.name
+
+    def of(self, table: DecisionTable) -> PriceList:
+        """The prices of the table's attributes, in their order."""
+        needed = table.counts.names
+        by_column: dict[str, Price] = {}
+        for row, price in enumerate(self.prices):
+            column = table.table.find(price.test) or price.test
+            if column in by_column:
+                place = self.file.batch.place(row)
+                raise InputError(
+                    f"{place}: {quoted(price.test)} has a price already.", "Keep one line for it."
+                )
+            by_column[column] = replace(price, test=column)
+        if unpriced := [name for name in needed if name not in by_column]:
+            raise InputError(
+                f"{self.name} has no price for {listed(map(quoted, unpriced), 8)}.",
+                f"Tests in {self.name}: {listed(price.test for price in self.prices)}",
+                "Add a line for each (the price may be 0), or leave it out with --ignore.",
+            )
+        return PriceList(tuple(by_column[name] for name in needed))
+
+
+def with_prices(inputs: Inputs, file: PriceFile | None) -> tuple[Inputs, PriceList]:
+    """The inputs with the price file among them, and the attributes' prices. With no file, tests are free."""
+    if file is None:
+        return inputs, PriceList.free(inputs.counts.names)
+    paths, notes = (*inputs.paths, *file.file.table.paths), (*inputs.notes, *file.file.notes)
+    return replace(inputs, paths=paths, notes=notes), file.of(inputs.table)
+
+
+def read_price_file(source: PriceSource, spec: TableSpec) -> PriceFile:
+    file = open_side_file(source, spec)
+    test, price, group, in_group = map(file.table.find, ("test", "price", "group", "price_in_group"))
+    if test is None or price is None or (group is None) != (in_group is None):
+        raise InputError(
+            f"{file.name} is not a list of prices: its columns are {listed(file.batch.names)}.", LAYOUT
+        )
+    (full,) = exact_numbers(file, [file.batch.names.index(price)], "price")
+    groups, shared = [""] * len(full), list(full)
+    if group and in_group:
+        groups = _texts(file, group)
+        filled = np.flatnonzero([any(cells) for cells in zip(groups, _texts(file, in_group), strict=True)])
+        if len(filled):
+            part = replace(file, batch=file.batch.take(filled))
+            (found,) = exact_numbers(part, [file.batch.names.index(in_group)], "price")
+            for row, amount in zip(filled.tolist(), found, strict=True):
+                shared[row] = amount
+    spelling = {name_key(name): name for name in reversed(groups) if name}
+    prices = tuple(map(Price, _texts(file, test), full, (spelling.get(name_key(g)) for g in groups), shared))
+    for row, listed_price in enumerate(prices):
+        if fault := _fault(listed_price):
+            raise InputError(f"{file.batch.place(row)}: {fault[0]}", fault[1])
+    return PriceFile(file, prices)
+
+
+def _texts(file: SideFile, column: str) -> list[str]:
+    return list(file.batch.cells(column).cast(pa.string()).fill_null("").to_pylist())
+
+
+def _fault(price: Price) -> tuple[str, str] | None:
+    """What is wrong with a line, and the fix."""
+    test = quoted(price.test)
+    if not price.test:
+        return "the test has no name.", LAYOUT
+    if (lowest := min(price.full, price.in_group)) < 0:
+        return f"{test} has the price {exact(lowest)}.", "A price is 0 or more."
+    if price.group is None and price.in_group != price.full:
+        return f"{test} has a price_in_group, but no group.", "Name its group, or leave both cells empty."
+    if price.in_group > price.full:
+        return (
+            f"{test} costs {exact(price.in_group)} in its group, but {exact(price.full)} alone.",
+            "price_in_group is what it costs once another test of the group is paid for: at most its price.",
+        )
+    return None
