@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 TWD = str(Path(sys.executable).with_name("twd"))
 DATA = Path(__file__).parent / "data"  # generated inputs; git ignores it
@@ -29,19 +30,23 @@ class Timing:
     peak_mib: float
 
 
-def run(command: Sequence[object]) -> Timing:
+def run(command: Sequence[object], stdin: IO[bytes] | None = None) -> Timing:
     with tempfile.NamedTemporaryFile("r") as report:
         measurer = [sys.executable, "-S", "-c", _MEASURER, report.name]
-        subprocess.run([*measurer, *map(str, command)], stdout=subprocess.DEVNULL, check=True)
+        subprocess.run([*measurer, *map(str, command)], stdin=stdin, stdout=subprocess.DEVNULL, check=True)
         seconds, cpu, peak = map(float, report.read().split())
     return Timing(seconds, cpu, peak / (2**20 if sys.platform == "darwin" else 2**10))
 
 
-def side_by_side(commands: Mapping[str, Sequence[object]], repeats: int = 3) -> dict[str, Timing]:
+def side_by_side(
+    commands: Mapping[str, Sequence[object]], repeats: int = 3, outputs: Mapping[str, Path] | None = None
+) -> dict[str, Timing]:
     """Each command's best time and worst memory. They take turns, so that a slow spell falls on all alike."""
     runs: dict[str, list[Timing]] = {name: [] for name in commands}
     for _ in range(repeats):
         for name, command in commands.items():
+            if outputs:
+                outputs[name].unlink(missing_ok=True)  # or freeing its pages would be timed too
             runs[name].append(run(command))
     return {
         name: Timing(

@@ -41,6 +41,15 @@ class Batch:
         codes, used = pd.factorize(array.indices.to_numpy())
         return Column.of(name, array.dictionary.take(used)).take(codes)
 
+    def renamed(self, names: tuple[str, ...], order: tuple[str, ...]) -> "Batch":
+        """With these names for its columns, and the columns in this order."""
+        by_name = dict(zip(names, self.arrays, strict=True))
+        return (
+            self
+            if self.names == order
+            else replace(self, names=order, arrays=[by_name[name] for name in order])
+        )
+
     def take(self, records: Ints) -> "Batch":
         arrays = [array.take(records) for array in self.arrays]
         return replace(self, arrays=arrays, place=lambda record: self.place(int(records[record])))

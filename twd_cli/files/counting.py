@@ -151,7 +151,7 @@ def _note_classes(batch: Batch, counts: Counts, first_seen: dict[str, str]) -> N
             if label == counts.decision.name and _repeats_header(counts, record):
                 raise InputError(
                     f"{first_seen[label]}: the header is repeated here.",
-                    "Remove the line. Several files can be named side by side instead of being joined.",
+                    "Remove the line, or name the files one by one. If the first row is data, use --no-header.",
                 )
     if len(first_seen) > MOST_CLASS_SPELLINGS:
         raise too_many_classes(counts.decision.name)

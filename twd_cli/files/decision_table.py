@@ -47,13 +47,14 @@ class DecisionTable:
 
         Where lines repeat, the same batch comes many times, so work on it can be done once.
         """
+        order = self.table.names
         for file, names in zip(self.table.files, self.table.file_names, strict=True):
             if not isinstance(file, TextFile) or not (memo := file.memo) or not memo.records:
-                yield from ((replace(batch, names=names), None) for batch in file.batches())
+                yield from ((batch.renamed(names, order), None) for batch in file.batches())
                 continue
-            known = replace(joined(memo.records), names=names)
-            for batch in file.batches(memo.closed()):
-                yield (replace(batch, names=names), None) if batch.order is None else (known, batch.order)
+            known = joined(memo.records)
+            for batch in file.batches(memo.closed()):  # only the first file keeps its memo
+                yield (batch, None) if batch.order is None else (known, batch.order)
 
 
 def unknown_class(

@@ -12,7 +12,7 @@ import pyarrow as pa
 from twd_cli.errors import InputError, UsageError
 from twd_cli.files.blocks import Block, cut_blocks, too_long
 from twd_cli.files.cells import BLANKS, tidy
-from twd_cli.files.numbers import is_number
+from twd_cli.files.numbers import NOT_A_NUMBER, is_number
 from twd_cli.files.parse import QUOTED_CELL, Layout, OpenQuote, is_blank, is_fence, records
 from twd_cli.files.source import Source, undecodable
 from twd_cli.files.spec import MAX_COLUMNS, MAX_RECORD_BYTES, Content, TableSpec
@@ -146,7 +146,9 @@ def _separator(sample: Block) -> str:
         return present[0] if present else ","
     import clevercsv  # slow to import, so only asked when there is a choice
 
-    dialect = clevercsv.Detector().detect("\n".join(lines[:50])[:SAMPLE_BYTES], delimiters=present)
+    dialect = clevercsv.Detector().detect(
+        "\n".join(lines[:50])[:SAMPLE_BYTES].replace("\0", ""), delimiters=present
+    )
     if dialect is None or dialect.delimiter not in present:
         raise InputError(
             f"{sample.name}: the separator could be {' or '.join(map(repr, present))}.",
@@ -214,30 +216,31 @@ def _columns(width: int, rows: Sequence[Row]) -> list[list[str]]:
 
 
 def _is_data(cells: Sequence[str], body: Sequence[Row]) -> bool:
-    if not body or list(cells) == [str(at) for at in range(len(cells))]:  # pandas' own names
+    if list(cells) == [str(at) for at in range(len(cells))] or _is_repeated_header(cells, body):
+        return False  # the first are pandas' own names
+    pairs = [
+        (cell, below)
+        for cell, below in zip(cells, _columns(len(cells), body), strict=True)
+        if below and cell not in MISSING
+    ]
+    fits = [
+        any(map(is_number, below)) if is_number(cell) else name_key(cell) in map(name_key, set(below))
+        for cell, below in pairs
+    ]
+    if len(pairs) < 2:
         return False
-    fits = []
-    for cell, below in zip(cells, _columns(len(cells), body), strict=True):
-        if cell in MISSING or not below:
-            continue
-        if is_number(cell) or all(map(is_number, below)):
-            fits.append(is_number(cell) and any(map(is_number, below)))
-        else:
-            fits.append(name_key(cell) in set(map(name_key, set(below))))
-    if len(fits) < 2 or (
-        list(cells) in [row.cells for row in body] and not any(map(is_number, cells)) and _once(cells, body)
-    ):
-        return False
-    # A rare value need not come again, so the class, or else nearly everything, has to fit.
-    return 2 * sum(fits) >= len(fits) if fits[-1] else 3 * sum(fits) >= 2 * len(fits) and is_number(cells[0])
+    if fits[-1]:
+        return 2 * sum(fits) >= len(fits)
+    # A rare class need not come again; but then the rest must fit well, as years above small numbers do not.
+    alike = [fit and len(cell) in map(len, below) for fit, (cell, below) in zip(fits, pairs, strict=True)]
+    return 3 * sum(alike) >= 2 * len(pairs)
 
 
-def _once(cells: Sequence[str], body: Sequence[Row]) -> bool:
-    """Whether these cells come again only together, as a header does in files that were joined."""
+def _is_repeated_header(cells: Sequence[str], body: Sequence[Row]) -> bool:
+    """Whether these cells come again only together, as in files that were joined."""
     others = [row for row in body if row.cells != list(cells)]
-    return len(others) > 3 and not any(
-        cell == row.cells[at] for row in others for at, cell in enumerate(cells)
-    )
+    shared = (cell == row.cells[at] for row in others for at, cell in enumerate(cells))
+    return 1 < len(others) < len(body) and not any(map(is_number, cells)) and not any(shared)
 
 
 def _is_second_header(header: Row, row: Row, below: Sequence[Row]) -> bool:
@@ -246,9 +249,7 @@ def _is_second_header(header: Row, row: Row, below: Sequence[Row]) -> bool:
     if row.filled < header.filled or any(is_number(cell) or cell in column for cell, column in pairs):
         return False
     above_numbers = any(
-        column
-        and name_key(cell) not in ("na", "nan", "n/a", "#n/a", *MISSING)
-        and all(map(is_number, column))
+        column and name_key(cell) not in (*NOT_A_NUMBER, *MISSING) and all(map(is_number, column))
         for cell, column in pairs
     )
     return above_numbers or (row.line > header.next_line and below[0].line == row.next_line)

@@ -11,18 +11,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from twd_cli.core.arrays import Ints, first_positions
-from twd_cli.files.blocks import CR, LF, QUOTE, Block
+from twd_cli.core.arrays import Ints, first_positions, text_bytes
+from twd_cli.files.blocks import LF, QUOTE, Block
 from twd_cli.files.cells import Batch
 from twd_cli.files.parse import QUOTED_CELL, Layout, parse_regular
 
 Words = NDArray[np.uint64]  # [line, word]: each line with its line end, padded with zeros to one width
+Slots = NDArray[np.int32]
 
 MEMO_BYTES = 128 << 20
-MOST_LINES = 1 << 21
+RECORD_BITS = 21  # of a slot; the others hold part of the line's hash, which spares most comparisons
+MOST_LINES = (1 << RECORD_BITS) - 1
 WIDEST_LINE = 1024
-PROBES = 6
-LINES_AT_ONCE = 8192  # keeps each step's arrays in the core's own cache
+BYTES_AT_ONCE = 1 << 20  # keeps each step's arrays in the core's own cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,23 +43,23 @@ class Memo:
     def __init__(self, layout: Layout, longest_line: int, skip_first_cell: bool) -> None:
         self._layout = layout
         self._whole_lines = not skip_first_cell
-        self._width = width = min(-(-longest_line // 8) * 8 + 8, WIDEST_LINE)
+        self._width = width = min(-(-longest_line // 8) * 8, WIDEST_LINE)
         self._capacity = min(MEMO_BYTES // width, MOST_LINES)
-        # Pages are only paid for once they are written.
+        # Record 0 stands for none. Pages are only paid for once they are written.
         self._words = np.zeros((self._capacity + 1, width // 8), dtype=np.uint64)
-        self._words.view(np.uint8)[0] = LF  # record 0 marks an empty slot, and matches no line
         self._slots = np.zeros(1 << 16, dtype=np.int32)
         self._masks = (np.tri(width + 1, width, -1, dtype=np.uint8) * 255).view(np.uint64)
         self._mixers = np.random.default_rng(0).integers(2**63, size=width // 8, dtype=np.uint64) * 2 + 1
         self._size = 0
+        self._nothing_new = Batch(layout.names, [pa.array([], pa.string())] * len(layout.names), str)
         self.records: list[Batch] = []  # kept where they are whole rows, for a second pass
         self._closed = self.full = False
 
     def recall(self, block: Block) -> Recalled | None:
         """None unless every line is one whole, regular record."""
-        data = np.frombuffer(block.data + bytes(self._width), dtype=np.uint8)
-        bounds = np.concatenate([[0], np.flatnonzero(data == LF) + 1], dtype=np.int32)
-        if len(bounds) - 1 != block.lines or block.data[-1] == CR:
+        data = np.frombuffer(block.data + bytes(self._width + 16), dtype=np.uint8)
+        bounds = np.concatenate([[0], _line_feeds(data, block.lines) + 1])
+        if len(bounds) - 1 != block.lines:  # some end in a lone CR
             return None
         starts = bounds[:-1] if self._whole_lines else self._after_first_cell(block, data, bounds)
         if starts is None:
@@ -71,29 +72,12 @@ class Memo:
             words &= self._masks.take(lengths[rows], axis=0, mode="clip")
             return words
 
-        slots = self._slots
-        order = np.empty(len(starts), dtype=np.int32)
-        doubtful = []
-        for start in range(0, len(starts), LINES_AT_ONCE):
-            rows = slice(start, start + LINES_AT_ONCE)
-            words = padded(rows)
-            order[rows] = found = slots.take(self._slot(words, slots), mode="wrap")
-            doubtful.append(start + self._differing(words, found))
-        missed = np.concatenate(doubtful)
-        words = padded(missed)
-        slot = self._slot(words, slots)
-        pending = np.flatnonzero(order[missed])
-        order[missed] = 0
-        for probe in range(1, PROBES):
-            if not len(pending):
-                break
-            found = slots.take(slot[pending] + probe, mode="wrap")
-            wrong = self._differing(words[pending], found)
-            order[missed[pending]] = found
-            order[missed[pending[wrong]]] = 0
-            pending = pending[wrong[found[wrong] > 0]]
-        missed = missed[order[missed] == 0]
-
+        slots, step = self._slots, BYTES_AT_ONCE // self._width
+        parts = (padded(slice(start, start + step)) for start in range(0, len(starts), step))
+        order = np.concatenate([self._find(words, slots, *self._hash(words, slots)) for words in parts]) - 1
+        missed = np.flatnonzero(order < 0)
+        if not len(missed):
+            return Recalled(self._nothing_new, padded(missed), order, missed, missed)
         edges = np.column_stack([starts[missed], bounds[1:][missed]]).ravel()
         lines = _slices(data, edges).take(np.arange(0, len(edges), 2)).dictionary_encode()
         missed_records = lines.indices.to_numpy()
@@ -103,7 +87,7 @@ class Memo:
             return None
         name, line = block.name, block.line
         fresh = Batch(self._layout.names, arrays, lambda record: f"{name}, line {line + first_rows[record]}")
-        return Recalled(fresh, padded(first_rows), order - 1, missed, missed_records)
+        return Recalled(fresh, padded(first_rows), order, missed, missed_records)
 
     def remember(self, recalled: Recalled) -> Batch | None:
         """Number the new records and keep them. None if there is no room."""
@@ -127,29 +111,41 @@ class Memo:
         self._capacity, self._closed, self.full = self._size, True, False
         return self
 
-    def _index(self, slots: NDArray[np.int32], start: int, end: int) -> NDArray[np.int32]:
+    def _index(self, slots: Slots, start: int, end: int) -> Slots:
         records = np.arange(start + 1, end + 1, dtype=np.int32)
         # A line wider than the memo has lost its line end, and would match any other that starts like it.
         records = records[(self._words[start + 1 : end + 1].view(np.uint8) == LF).any(axis=1)]
-        slot = self._slot(self._words[records], slots)
-        for _ in range(PROBES):
+        slot, tag = self._hash(self._words[records], slots)
+        entries = tag | records
+        while len(entries):
             free = slots[slot] == 0
-            slots[slot[free]] = records[free]
-            waiting = self._differing(self._words[records], slots[slot])
-            records, slot = records[waiting], (slot[waiting] + 1) % len(slots)
+            slots[slot[free]] = entries[free]
+            waiting = slots[slot] != entries
+            entries, slot = entries[waiting], (slot[waiting] + 1) % len(slots)
         return slots
 
-    def _slot(self, words: Words, slots: NDArray[np.int32]) -> Ints:
-        mixed = words @ self._mixers
+    def _hash(self, words: Words, slots: Slots) -> tuple[Ints, Slots]:
+        """Each line's first slot, and the tag that goes with its record."""
+        mixed = np.vecdot(words, self._mixers)
         mixed ^= mixed >> np.uint64(32)
         mixed *= self._mixers[0]
+        tag = mixed.astype(np.int32) & np.int32(0x7FFFFFFF - MOST_LINES)
         mixed >>= np.uint64(65 - len(slots).bit_length())
-        return np.asarray(mixed.view(np.int64))
+        return mixed.view(np.int64), tag
 
-    def _differing(self, words: Words, records: Ints) -> Ints:
-        """The lines that are not these records."""
-        lines = np.flatnonzero(self._words.take(records, axis=0, mode="wrap") != words) // words.shape[1]
-        return np.asarray(lines[first_positions(lines)])
+    def _find(self, words: Words, slots: Slots, slot: Ints, tag: Slots) -> Slots:
+        """Each line's record, or 0. The search goes on from `slot` until it meets an empty one."""
+        found = slots.take(slot, mode="wrap")
+        pending = np.flatnonzero((found ^ tag) > MOST_LINES)
+        while len(pending := pending[found[pending] != 0]):
+            slot[pending] += 1
+            found[pending] = entries = slots.take(slot[pending], mode="wrap")
+            pending = pending[(entries ^ tag[pending]) > MOST_LINES]
+        found &= MOST_LINES
+        differing = np.flatnonzero(self._words.take(found, axis=0, mode="clip") != words) // words.shape[1]
+        if len(differing) and len(mistaken := np.unique(differing[found[differing] != 0])):
+            found[mistaken] = self._find(words[mistaken], slots, slot[mistaken] + 1, tag[mistaken])
+        return found
 
     def _after_first_cell(self, block: Block, data: NDArray[np.uint8], bounds: Ints) -> Ints | None:
         """Where each line's first separator is, so that lines which differ only in their row name are equal."""
@@ -167,20 +163,24 @@ class Memo:
         return np.asarray(bounds[:-1] + widths)
 
     def _parse(self, block: Block, lines: pa.Array) -> list[pa.Array] | None:
-        if not len(lines):
-            return [pa.array([], pa.string())] * len(self._layout.names)
-        data = lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()].to_pybytes()
+        data = text_bytes(lines)
         if not data.isascii():
             block.as_text()  # so that a bad byte is reported at its own line
         arrays = parse_regular(replace(block, data=data, lines=len(lines)), self._layout)
         return arrays if arrays is not None and len(arrays[0]) == len(lines) else None
 
 
+def _line_feeds(data: NDArray[np.uint8], expected: int) -> Ints:
+    """Their positions. Where lines are not very short, 16 bytes can be looked at as one."""
+    feeds = data == LF
+    bits = np.packbits(feeds[: len(feeds) // 16 * 16], bitorder="little").view("<u2")
+    holding = np.flatnonzero(bits != 0)
+    if len(holding) != expected:
+        return np.flatnonzero(feeds)
+    return np.asarray(holding * 16 + np.bitwise_count(bits.take(holding) - 1))
+
+
 def _slices(data: NDArray[np.uint8], edges: Ints) -> pa.Array:
     """The bytes between each edge and the next, not copied."""
-    buffers = [None, pa.py_buffer(np.append(edges, edges[-1:]).astype(np.int32)), pa.py_buffer(data)]
-    return (
-        pa.Array.from_buffers(pa.binary(), len(edges) - 1, buffers)
-        if len(edges)
-        else pa.array([], pa.binary())
-    )
+    buffers = [None, pa.py_buffer(edges.astype(np.int32)), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.binary(), len(edges) - 1, buffers)

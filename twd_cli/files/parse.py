@@ -162,7 +162,7 @@ def _strict_rows(block: Block, layout: Layout) -> tuple[list[int], list[list[str
         elif is_fence(cells):
             continue
         elif len(cells) < width or not is_blank(cells[width:]):
-            raise _ragged(f"{block.name}, line {line}", cells, width, layout.delimiter)
+            raise _ragged(block.name, line, cells, layout)
         elif unnamed and not is_blank(strays := [cells[position] for position in unnamed]):
             raise InputError(
                 f"{block.name}, line {line}: {quoted(''.join(strays))} stands in a column with no name.",
@@ -173,12 +173,18 @@ def _strict_rows(block: Block, layout: Layout) -> tuple[list[int], list[list[str
     return lines, rows
 
 
-def _ragged(place: str, cells: list[str], width: int, delimiter: str) -> InputError:
-    fix = "Add the cells that are missing; an empty one still needs its separator."
+def _ragged(name: str, line: int, cells: list[str], layout: Layout) -> InputError:
+    width = layout.positions[-1] + 1
+    fixes = ["Add the cells that are missing; an empty one still needs its separator."]
     if len(cells) > width:
-        fix = "Put quotes around any cell that holds the separator, and name every column in the header."
+        fixes = ["Put quotes around any cell that holds the separator, and name every column in the header."]
+    if line <= layout.body_line + 1:
+        fixes.append(
+            f"The header was taken to be line {layout.body_line - 1} (--skip N moves it), "
+            f"and the separator {layout.delimiter!r} (--delimiter sets it)."
+        )
     return InputError(
-        f"{place}: the row has {counted(len(cells), 'cell')}, but the table has {counted(width, 'column')}.",
-        f"The row: {quoted(delimiter.join(cells[:60]))}",
-        f"{fix} The separator was taken to be {delimiter!r}; --delimiter sets it.",
+        f"{name}, line {line}: the row has {counted(len(cells), 'cell')}, but the table has {counted(width, 'column')}.",
+        f"The row: {quoted(layout.delimiter.join(cells[:60]))}",
+        *fixes,
     )

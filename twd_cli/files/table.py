@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -54,7 +53,7 @@ class Table:
         rows = 0
         for file, names in zip(self.files, self.file_names, strict=True):
             for batch in file.head():
-                parts.append(replace(batch, names=names))
+                parts.append(batch.renamed(names, self.names))
                 if (rows := rows + len(batch)) >= wanted:
                     return joined(parts).take(np.arange(wanted))
         if not rows:
@@ -65,7 +64,7 @@ class Table:
         """Every row, in order."""
         for file, names in zip(self.files, self.file_names, strict=True):
             for batch in file.batches():
-                yield replace(batch, names=names)
+                yield batch.renamed(names, self.names)
 
     def whole(self) -> Batch:
         """Every row at once, for files that are small by nature."""

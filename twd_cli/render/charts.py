@@ -202,7 +202,8 @@ def _groups(axes: Axes, chart: RegionMap, places: Floats) -> None:
     spots, spot = np.unique(places.round(2), axis=0, return_inverse=True)
     rows = np.bincount(spot.ravel(), chart.sizes)
     axes.scatter(
-        *spots.T,
+        spots[:, 0],
+        spots[:, 1],
         12 + 260 * rows / rows.max(),
         INK,
         alpha=0.55,

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from twd_cli.core.arrays import Texts, text_bytes
 from twd_cli.errors import UsageError
 from twd_cli.render.document import Document, Field, Table
-from twd_cli.render.lines import is_text, lines, number_texts
+from twd_cli.render.lines import LineFormat, is_text, number_texts
 from twd_cli.words import FORMULA
 
 
@@ -24,17 +24,18 @@ def render_csv(document: Document, show: Sequence[str], jobs: int | None) -> Ite
         raise UsageError(f"The section '{name}' has no table to write as CSV.")
     header = escape(pa.array(list(first.csv_fields()), pa.string()))
     yield (",".join(header.to_pylist()) + "\n").encode()
-    yield from lines(chain([first], parts), _line, _cells, jobs)
+    yield from LineFormat(_line, _cells, ",").lines(chain([first], parts), jobs)
 
 
-def _line(table: Table) -> list[str | Field]:
-    fields = [f if f.written is None else replace(f, values=f.written) for f in table.csv_fields().values()]
-    return [*[item for field in fields for item in (",", field)][1:], "\n"]
+def _line(table: Table) -> list[Field]:
+    return [f if f.written is None else replace(f, values=f.written) for f in table.csv_fields().values()]
 
 
 def _cells(values: pa.Array, field: Field) -> Texts:
     if pa.types.is_list(values.type):
         values = pc.binary_join(values.cast(pa.list_(pa.string())), ",")
+    if field.written is not None:
+        return values
     texts = escape(values) if is_text(values) else number_texts(values, field)
     return texts.fill_null("") if texts.null_count else texts
 

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from twd_cli.core.arrays import Texts, text_buffer
 from twd_cli.render.document import Document, Field, Stream, Table, now
-from twd_cli.render.lines import is_text, lines, number_texts
+from twd_cli.render.lines import LineFormat, is_text, number_texts
 
 SCHEMA = 1
 
@@ -28,7 +28,7 @@ def render_json(document: Document, show: Sequence[str], jobs: int | None) -> It
     yield f'{{"schema": {SCHEMA}{_members(head)}'.encode()
     for name, section in sections.items():
         yield f",\n {_dumps(name)}: [".encode()
-        for index, chunk in enumerate(lines(section.parts(), _line, _cells, jobs)):
+        for index, chunk in enumerate(LineFormat(_line, _cells).lines(section.parts(), jobs)):
             yield chunk if index else chunk[len(",") :]
         yield b"]"
     yield f"{_members({'summary': now(document.summary)} if streams else {})}}}\n".encode()

@@ -12,13 +12,73 @@ from twd_cli.core.arrays import Ints, Texts, text_buffer
 from twd_cli.render.document import Field, Table
 from twd_cli.threads import ordered_map
 
-Writer = Callable[[pa.Array, Field], Texts]  # a field's values, or some of them, as text with no nulls
-Template = Callable[[Table], Sequence[str | Field]]  # a line, as literal text and fields
-
 CELLS_AT_ONCE = 1 << 19
 MOST_COMBINATIONS = 4096
 LONGEST_FUSED = 1 << 24
 LARGE = pa.large_string()
+
+Maker = Callable[[slice], Texts]  # the text of some rows
+
+
+@dataclass(frozen=True)
+class LineFormat:
+    template: Callable[[Table], Sequence[str | Field]]  # a line, as literal text and fields
+    write: Callable[[pa.Array, Field], Texts]  # some of a field's values as text, with no nulls
+    separator: str = ""  # one character, put between the template's items, and a line end after the last
+
+    def lines(self, tables: Iterable[Table], jobs: int | None) -> Iterator[memoryview]:
+        return map(text_buffer, ordered_map(_call, self._tasks(tables, jobs), jobs))
+
+    def _tasks(self, tables: Iterable[Table], jobs: int | None) -> Iterator[Callable[[], Texts]]:
+        fields, known = None, pa.array([], LARGE)
+        for table in filter(len, tables):
+            if table.order is None:
+                yield from self._chunks(table)
+                continue
+            if table.fields is not fields:
+                fields, known = (
+                    table.fields,
+                    pa.concat_arrays(list(ordered_map(_call, self._chunks(table), jobs))),
+                )
+            yield partial(pc.take, known, table.order, boundscheck=False)
+
+    def _chunks(self, table: Table) -> Iterator[Callable[[], Texts]]:
+        rows, step = len(table.fields[0]), max(CELLS_AT_ONCE // len(table.fields), 256)
+        if rows <= 2 * step:  # all the work can go to another thread
+            yield lambda: self._line(self._makers(table, rows), slice(None))
+            return
+        makers = self._makers(table, rows)
+        for start in range(0, rows, step):
+            yield partial(self._line, makers, slice(start, start + step))
+
+    def _makers(self, table: Table, rows: int) -> list[Maker]:
+        makers: list[Maker] = []
+        for item in [*self.template(table), *[""] * len(self.separator)]:
+            if isinstance(item, str):
+                piece = _Piece(pa.array([item], LARGE))
+            elif item.index is not None and len(item.values) <= max(rows // 2, 1):
+                piece = _Piece(self.write(item.array(), item).cast(LARGE), ((item.index, len(item.values)),))
+            else:
+                makers.append(partial(self._unshared, item, item.array()))
+                continue
+            last = makers[-1] if makers else None
+            if isinstance(last, _Piece) and (fused := last.fused(piece, rows, self.separator)):
+                makers[-1] = fused
+            else:
+                makers.append(piece)
+        return makers
+
+    def _unshared(self, field: Field, values: pa.Array, rows: slice) -> Texts:
+        return self.write(values[rows] if field.index is None else values.take(field.index[rows]), field)
+
+    def _line(self, makers: Sequence[Maker], rows: slice) -> Texts:
+        lines = _join([make(rows) for make in makers], self.separator)
+        if (
+            self.separator
+        ):  # the one after the last item becomes the line end, which is quicker than another join
+            _, bounds, data = lines.buffers()
+            np.frombuffer(data, np.uint8)[np.frombuffer(bounds, np.int64)[1 : len(lines) + 1] - 1] = ord("\n")
+        return lines
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +86,9 @@ class _Piece:
     """Text prepared for every combination of some fields' values."""
 
     texts: Texts
-    indexes: tuple[
-        tuple[Ints, int], ...
-    ] = ()  # each field's index and number of values; the last runs fastest
+    indexes: tuple[tuple[Ints, int], ...] = ()  # each field's index and size; the last runs fastest
 
-    def at(self, rows: slice) -> Texts:
+    def __call__(self, rows: slice) -> Texts:
         if not self.indexes:
             return self.texts[0]
         position = self.indexes[0][0][rows].astype(np.int32)
@@ -39,73 +97,26 @@ class _Piece:
             position += index[rows]
         return self.texts.take(position)
 
-    def fused(self, following: "_Piece", rows: int) -> "_Piece | None":
+    def fused(self, following: "_Piece", rows: int, separator: str) -> "_Piece | None":
         """One piece in place of two, if that is less work than joining them on every row."""
         left, right = len(self.texts), len(following.texts)
-        if self.texts.nbytes > LONGEST_FUSED:  # each fusing copies it
+        if self.texts.nbytes * right + following.texts.nbytes * left > LONGEST_FUSED * min(left, right):
             return None
         if len(self.indexes) == len(following.indexes) == 1 and self.indexes[0][0] is following.indexes[0][0]:
-            return _Piece(_join([self.texts, following.texts]), self.indexes)
+            return _Piece(_join([self.texts, following.texts], separator), self.indexes)
         if min(left, right) > 1 and left * right > min(MOST_COMBINATIONS, rows // 8):
             return None
         outer, inner = np.divmod(np.arange(left * right), right)
-        return _Piece(
-            _join([self.texts.take(outer), following.texts.take(inner)]), self.indexes + following.indexes
-        )
+        texts = _join([self.texts.take(outer), following.texts.take(inner)], separator)
+        return _Piece(texts, self.indexes + following.indexes)
 
 
-def _join(parts: Sequence[Texts]) -> Texts:
-    return pc.binary_join_element_wise(*(part.cast(LARGE) for part in parts), pa.scalar("", LARGE))
+def _call(task: Callable[[], Texts]) -> Texts:
+    return task()
 
 
-def _formatter(line: Sequence[str | Field], rows: int, write: Writer) -> Callable[[slice], Texts]:
-    parts: list[_Piece | Callable[[slice], Texts]] = []
-    for item in line:
-        if isinstance(item, str):
-            piece = _Piece(pa.array([item], LARGE))
-        elif item.index is not None and len(item.values) <= max(rows // 2, 1):
-            piece = _Piece(write(item.array(), item).cast(LARGE), ((item.index, len(item.values)),))
-        else:
-            parts.append(_unshared(item, write))
-            continue
-        last = parts[-1] if parts else None
-        if isinstance(last, _Piece) and (fused := last.fused(piece, rows)):
-            parts[-1] = fused
-        else:
-            parts.append(piece)
-    makers = [part.at if isinstance(part, _Piece) else part for part in parts]
-    return lambda chunk: _join([make(chunk) for make in makers])
-
-
-def _unshared(field: Field, write: Writer) -> Callable[[slice], Texts]:
-    values, index = field.array(), field.index
-    return lambda rows: write(values[rows] if index is None else values.take(index[rows]), field)
-
-
-def lines(
-    tables: Iterable[Table], template: Template, write: Writer, jobs: int | None
-) -> Iterator[memoryview]:
-    def chunks(table: Table) -> Iterator[Callable[[], Texts]]:
-        rows, step = len(table.fields[0]), max(CELLS_AT_ONCE // len(table.fields), 256)
-        if rows <= 2 * step:  # all the work can go to another thread
-            yield lambda: _formatter(template(table), rows, write)(slice(None))
-            return
-        formatted = _formatter(template(table), rows, write)
-        for start in range(0, rows, step):
-            yield partial(formatted, slice(start, start + step))
-
-    def tasks() -> Iterator[Callable[[], Texts]]:
-        fields, known = None, pa.array([], LARGE)
-        for table in filter(len, tables):
-            if table.order is None:
-                yield from chunks(table)
-                continue
-            if table.fields is not fields:
-                fields = table.fields
-                known = pa.concat_arrays(list(ordered_map(lambda task: task(), chunks(table), jobs)))
-            yield partial(known.take, table.order)
-
-    return map(text_buffer, ordered_map(lambda task: task(), tasks(), jobs))
+def _join(parts: Sequence[Texts], separator: str) -> Texts:
+    return pc.binary_join_element_wise(*(part.cast(LARGE) for part in parts), pa.scalar(separator, LARGE))
 
 
 def number_texts(values: pa.Array, field: Field) -> Texts:

@@ -15,7 +15,7 @@ from twd_cli.core.arrays import Ints
 from twd_cli.core.costs import Stance
 from twd_cli.core.risk import decide
 from twd_cli.files.inputs import Inputs
-from twd_cli.files.row_groups import RowGroups
+from twd_cli.files.row_groups import GroupedRows, RowGroups
 from twd_cli.render.chart_data import Bars, Chart, HeatMap
 from twd_cli.render.document import Document, Field, Section, Stream, Table, own
 from twd_cli.views.decisions import (
@@ -288,10 +288,16 @@ class ClassifyView:
         decisions = decide(np.vstack([self.groups.patterns, self.counts.class_sizes]), self.costs)
         patterns = np.append(self.groups.pattern, len(self.groups.patterns))
         outcome = [*action_fields(decisions, patterns), least_risk_field(decisions, patterns)]
-        records, fields = None, []
+
+        def fields(part: GroupedRows) -> list[Field]:
+            name = own("Group", "group", pa.array(part.group + 1, mask=part.group < 0), prefix="X")
+            pattern = patterns[part.group]
+            return [*input_fields(part.records), *(replace(field, index=pattern) for field in outcome), name]
+
+        repeating: list[Field] = []  # the same list each time, so that it is formatted once
         for part in RowGroups(self.inputs.table, self.counts):
-            if part.records is not records:
-                records, pattern = part.records, patterns[part.group]
-                name = own("Group", "group", pa.array(part.group + 1, mask=part.group < 0), prefix="X")
-                fields = [*input_fields(records), *(replace(field, index=pattern) for field in outcome), name]
-            yield Table(fields, "rows", order=part.order)
+            if part.order is None:
+                yield Table(fields(part), "rows")
+            else:
+                repeating = repeating or fields(part)
+                yield Table(repeating, "rows", order=part.order)

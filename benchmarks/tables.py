@@ -1,0 +1,63 @@
+"""Seeded tables for the benchmarks, written once and kept."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from benchmarks.measure import DATA
+
+WORDS = "low medium high none other red green blue north south east west small large open closed".split()  # noqa: SIM905
+CLASSES = ["good", "fair", "bad"]
+COSTS = "true,good,fair,bad,defer\ngood,0,3,6,1.7\nfair,4,0,3,1.7\nbad,9,4,0,1.7\n"
+ROWS_AT_ONCE = 1_000_000
+
+Maker = Callable[[np.random.Generator, int], pl.DataFrame]
+
+
+def words(attributes: int, seed: int) -> Maker:
+    """Attributes of 3 to 5 words each, and a class that leans on the first three."""
+    shape = np.random.default_rng(seed)
+    vocabularies = [
+        pl.Series(shape.choice(WORDS, size, replace=False)) for size in shape.integers(3, 6, attributes)
+    ]
+
+    def make(random: np.random.Generator, rows: int) -> pl.DataFrame:
+        codes = [random.integers(len(vocabulary), size=rows) for vocabulary in vocabularies]
+        lean = sum(codes[:3]) % len(CLASSES)
+        truth = np.where(
+            random.random(rows) < 0.2 * (codes[0] + 1), lean, random.integers(len(CLASSES), size=rows)
+        )
+        columns = {f"a{n + 1}": vocabularies[n].gather(code) for n, code in enumerate(codes)}
+        return pl.DataFrame({**columns, "class": pl.Series(CLASSES).gather(truth)})
+
+    return make
+
+
+def scores(random: np.random.Generator, rows: int) -> pl.DataFrame:
+    return pl.DataFrame(
+        random.dirichlet([0.6] * len(CLASSES), rows), schema=[f"p_{name}" for name in CLASSES]
+    )
+
+
+def written(name: str, make: Maker, rows: int, seed: int, *, ids: bool = False, quoted: bool = False) -> Path:
+    path = DATA / f"{name}-{rows}-{seed}.csv"
+    if not path.exists():
+        DATA.mkdir(exist_ok=True)
+        random, draft = np.random.default_rng(seed), path.with_suffix(".part")
+        with draft.open("wb") as file:
+            for start in range(0, rows, ROWS_AT_ONCE):
+                part = make(random, min(ROWS_AT_ONCE, rows - start))
+                part = part.with_row_index("id", start + 1) if ids else part
+                part.write_csv(
+                    file, include_header=not start, quote_style="non_numeric" if quoted else "necessary"
+                )
+        draft.rename(path)
+    return path
+
+
+def cost_file() -> Path:
+    DATA.mkdir(exist_ok=True)
+    (DATA / "costs.csv").write_text(COSTS)
+    return DATA / "costs.csv"

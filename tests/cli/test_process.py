@@ -1,0 +1,125 @@
+"""What only a process of its own can show: pipes, signals, terminals and limits."""
+
+import gzip
+import os
+import pty
+import resource
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import pytest
+from writing import COSTS
+
+SCORES = b"yes,no\n" + b"0.5,0.5\n" * 300_000
+
+
+@pytest.fixture(autouse=True)
+def costs(twd):
+    twd.write("c.csv", COSTS)
+
+
+def test_help_loads_no_heavy_library():
+    script = "import sys, twd_cli.cli.main; print({'numpy', 'pandas', 'pyarrow', 'rich'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_a_closed_pipe_is_silent(twd):
+    twd.write("s.csv", SCORES)
+    with twd.process("decide s.csv --costs c.csv") as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+@pytest.mark.parametrize(("sent", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_a_signal_leaves_the_old_file_and_nothing_else(twd, sent, code):
+    twd.write("out.csv", "old")
+    allow = lambda: signal.signal(signal.SIGINT, signal.default_int_handler)  # noqa: E731
+    with twd.process("decide - --costs c.csv -o out.csv", stdin=subprocess.PIPE, preexec_fn=allow) as process:
+        while not list(twd.folder.glob(".twd-*")):
+            process.stdin.write(SCORES if not hasattr(process, "started") else SCORES[7:])
+            process.started = True
+        process.send_signal(sent)
+        with suppress(BrokenPipeError):
+            process.stdin.close()
+        assert (process.wait(30), process.stderr.read()) == (code, b"")
+    assert {path.name for path in twd.folder.iterdir()} == {"c.csv", "out.csv"}
+    assert (twd.folder / "out.csv").read_text() == "old"
+
+
+def test_a_full_disk_is_a_clear_error(twd):
+    twd.write("s.csv", SCORES)
+    twd.write("out.csv", "old")
+    limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))  # noqa: E731
+    with twd.process("decide s.csv --costs c.csv -o out.csv", preexec_fn=limit) as process:
+        assert process.stderr.read().startswith(b"Error: out.csv cannot be written")
+        assert process.wait() == 1
+    assert (twd.folder / "out.csv").read_text() == "old"
+    assert not list(twd.folder.glob(".twd-*"))
+
+
+def test_a_late_error_leaves_the_old_file(twd):
+    twd.write("s.csv", SCORES + b"7,7\n")
+    twd.write("out.csv", "old")
+    assert "line 300002" in twd("decide s.csv --costs c.csv -o out.csv", code=1).err
+    assert (twd.folder / "out.csv").read_text() == "old"
+
+
+@pytest.mark.parametrize("target", ["t.csv", "./c.csv", "link.csv"])
+def test_an_input_is_never_replaced(twd, target):
+    table = twd.write("t.csv", "a,d\nx,yes\n")
+    (twd.folder / "link.csv").symlink_to(table)
+    assert "is an input" in twd(f"classify t.csv --costs c.csv -o {target}", code=2).err
+    assert table.read_text() == "a,d\nx,yes\n"
+
+
+def test_output_keeps_its_permissions_and_may_be_compressed(twd):
+    twd.write("out.csv.gz", "old").chmod(0o600)
+    twd("classify - --costs c.csv -o out.csv.gz", "a,d\nx,yes\n")
+    assert gzip.decompress((twd.folder / "out.csv.gz").read_bytes()).startswith(b"twd_group,a,")
+    assert (twd.folder / "out.csv.gz").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_named_pipe_can_be_read_twice(twd):
+    with twd.process(
+        "classify /dev/stdin --costs c.csv --show rows --format csv", stdin=subprocess.PIPE
+    ) as process:
+        assert process.communicate(b"a,d\nx,yes\n")[0].splitlines()[1] == b"x,yes,yes,0,X1"
+
+
+def on_terminal(twd, line, chunks, **environment):
+    ours, theirs = pty.openpty()
+    clean = {name: value for name, value in os.environ.items() if name != "NO_COLOR"}
+    settings = {"stdout": theirs, "stderr": theirs, "env": clean | {"TERM": "xterm"} | environment}
+    with twd.process(line, stdin=subprocess.PIPE, **settings) as process:
+        os.close(theirs)
+        for chunk in chunks:
+            process.stdin.write(chunk)
+        process.stdin.close()
+        shown = b""
+        with suppress(OSError):
+            while data := os.read(ours, 1 << 16):
+                shown += data
+    os.close(ours)
+    return shown
+
+
+def test_a_terminal_gets_colour_but_never_the_users_escapes(twd):
+    table = [b"a,d\n\x1b]0;owned\x07,yes\n"]
+    coloured = on_terminal(twd, "classify - --costs c.csv", table)
+    assert b"\x1b[1;32m" in coloured
+    assert b"\x1b]" not in coloured
+    assert b"32m" not in on_terminal(twd, "classify - --costs c.csv", table, NO_COLOR="1")
+    assert b"\x1b" not in on_terminal(twd, "classify - --costs c.csv --format csv", table)
+
+
+def test_a_slow_run_shows_progress(twd):
+    def slowly():
+        yield b"a,d\n" + b"x,yes\n" * 400_000
+        time.sleep(1.1)
+        yield b"x,yes\n" * 400_000
+
+    assert b" MB" in on_terminal(twd, "classify - --costs c.csv --format csv", slowly())

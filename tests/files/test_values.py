@@ -1,0 +1,91 @@
+import pytest
+from writing import as_csv
+
+RULE = "--alpha 0.8 --beta 0.2 --format json"
+
+
+def grouped(twd, cells, flags="", delimiter=",", code=0):
+    text = as_csv([["a", "d"], *([cell, "yes"] for cell in cells)], delimiter=delimiter)
+    run = twd(f"classify - {RULE} {flags}", text, code)
+    return run.err if code else {group["key"]["a"]: group["size"] for group in run.json["groups"]}
+
+
+@pytest.mark.parametrize(
+    ("cells", "groups"),
+    [
+        (["1", "1.0", "1e0", "+1", "１", "0", "-0"], {"1": 5, "0": 2}),
+        (["1", "NA", "nan", "n/a", "#N/A", "?", ""], {"1": 1, None: 6}),
+        (["mild", "NA", "None", "null", "?"], {"mild": 1, "NA": 1, "None": 1, "null": 1, None: 1}),
+        (
+            ["9007199254740993", "9007199254740992", "9007199254740993.0"],
+            {"9007199254740993": 2, "9007199254740992": 1},
+        ),
+        (["1e-400", "0", "1e400", "1e500"], {"1e-400": 1, "0": 1, "1e400": 1, "1e500": 1}),
+        (["007", "7", "07", "7.0"], {"007": 1, "7": 2, "07": 1}),
+        (["1.10", "1.1", "beta"], {"1.10": 1, "1.1": 1, "beta": 1}),
+        (["1,234.5", "1234.50", "−2"], {"1234.5": 2, "-2": 1}),
+        (["caf\u00e9", "cafe\u0301", "CAFÉ"], {"café": 3}),
+        (["sunny", "ｓｕｎｎｙ", "Sunny.", "\u00a0SUNNY\u3000"], {"sunny": 4}),
+        (["m²", "m2", "..."], {"m²": 1, "m2": 1, "...": 1}),
+        (["'=1+1", "=1+1", "'tis"], {"=1+1": 2, "'tis": 1}),
+    ],
+)
+def test_which_cells_are_one_value(twd, cells, groups):
+    assert grouped(twd, cells) == groups
+
+
+@pytest.mark.parametrize("cells", [["AaBb", "AABB"], ["y", "Y", "n"]])
+def test_case_that_may_matter(twd, cells):
+    assert "--values" in grouped(twd, cells, code=1)
+    assert len(grouped(twd, cells, "--values exact")) == len(cells)
+    assert len(grouped(twd, cells, "--values fold")) == len(cells) - 1
+
+
+def test_decimal_marks(twd):
+    assert grouped(twd, ["1,5", "1.5", "2.000,25"], delimiter=";") == {"1.5": 2, "2000.25": 1}
+    assert grouped(twd, ["1,000", "1"], delimiter=";") == {"1.000": 2}
+    assert grouped(twd, ["1.000", "1"]) == {"1.000": 2}
+    for cells, delimiter in [
+        (["1.000", "1,5", "1000"], ";"),
+        (["1.200", "950"], ";"),
+        (["1,200", "950"], ","),
+    ]:
+        assert "--decimal" in grouped(twd, cells, delimiter=delimiter, code=1)
+    assert grouped(twd, ["1.000", "1,5", "1000"], "--decimal ,", ";") == {"1000": 2, "1.5": 1}
+    assert grouped(twd, ["1.000", "1,000", "1"], "--decimal .", ";") == {"1.000": 2, "1000": 1}
+
+
+@pytest.mark.parametrize(
+    ("name", "cell", "rows", "flags", "is_row_name"),
+    [
+        ("patient_id", lambda n: n * n, 5, "", True),
+        ("", lambda n: n, 5, "", True),
+        ("编号", lambda n: n, 5, "", True),
+        ("case", lambda n: f"x{n + 1}", 5, "", True),
+        ("id", lambda n: n % 2, 5, "", False),
+        ("animal", lambda n: f"{n * n}th", 49, "", False),
+        ("animal", lambda n: f"{n * n}th", 50, "", True),
+        ("animal", lambda n: f"{n * n}th", 50, "--count n", False),
+        ("serial", lambda n: 1000 + n * 7 % 50, 50, "", True),
+        ("income", lambda n: n * n, 50, "", False),
+        ("id", lambda n: n, 5, "--id none", False),
+        ("id", lambda n: n, 5, "--attributes id,a", False),
+        ("income", lambda n: n % 2, 5, "--id INCOME", True),
+    ],
+)
+def test_row_names(twd, name, cell, rows, flags, is_row_name):
+    text = as_csv([["a", name, "n", "d"], *(["low", cell(n), 2, "yes"] for n in range(rows))])
+    found = twd(f"classify - {RULE} {flags}", text).json
+    assert (name in found["row_names"], name in found["attributes"]) == (is_row_name, not is_row_name)
+
+
+@pytest.mark.parametrize("cell", ["-1", "1.5", "", "many", "1e30"])
+def test_counts_are_whole_numbers(twd, cell):
+    assert (
+        "line 3, column 'n'" in twd(f"classify - {RULE} --count n", f"a,d,n\nx,yes,2.0\ny,no,{cell}\n", 1).err
+    )
+
+
+def test_a_count_of_zero_makes_no_group(twd):
+    found = twd(f"classify - {RULE} --count n", "a,d,n\nx,no,0\ny,yes,3\n").json
+    assert ([group["key"] for group in found["groups"]], found["classes"]) == ([{"a": "y"}], ["yes"])
