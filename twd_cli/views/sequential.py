@@ -112,8 +112,8 @@ class SequentialView:
             )
             if thrifty.mean_cost < self.run.mean_cost:
                 remarks.append(
-                    f"Going on only where it pays (--pass-on worthwhile) would cost {figure(thrifty.mean_cost)} "
-                    f"on these rows, and {figure(thrifty.loo_mean_cost)} left out."
+                    f"Going on only where it pays (--pass-on worthwhile) would cost "
+                    f"{figure(thrifty.mean_cost)} on these rows, and {figure(thrifty.loo_mean_cost)} left out."
                 )
         if (
             2 * (self.run.loo_mean_cost - self.run.mean_cost)
