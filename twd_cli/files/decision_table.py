@@ -69,8 +69,11 @@ def unknown_class(
 
 
 def read_table(source: TableSource, spec: TableSpec) -> DecisionTable:
-    table = Table(source, spec)
-    roles = find_roles(table)
+    return count_table(Table(source, spec))
+
+
+def count_table(table: Table) -> DecisionTable:
+    spec, roles = table.spec, find_roles(table)
     if spec.scheduler:
         from twd_cli.files.cluster import count_on_cluster
 
