@@ -14,19 +14,31 @@ if TYPE_CHECKING:
     from twd_cli.api.costs import costs as costs
     from twd_cli.api.costs import costs_for as costs_for
     from twd_cli.api.decide import decide as decide
+    from twd_cli.api.evaluate import evaluate as evaluate
+    from twd_cli.api.explain import explain as explain
+    from twd_cli.api.fit import Fitted as Fitted
+    from twd_cli.api.fit import fit as fit
+    from twd_cli.api.predict import predict as predict
     from twd_cli.api.reduct import reduct as reduct
     from twd_cli.api.result import Result as Result
     from twd_cli.api.sequential import sequential as sequential
+    from twd_cli.estimator import ThreeWayClassifier as ThreeWayClassifier
 
 # Loaded on first use, so that `twd --help` does not wait for pandas.
 _HOMES = {
+    "Fitted": "api.fit",
     "Result": "api.result",
+    "ThreeWayClassifier": "estimator",
     "bayes": "api.bayes",
     "classify": "api.classify",
     "compare": "api.compare",
     "costs": "api.costs",
     "costs_for": "api.costs",
     "decide": "api.decide",
+    "evaluate": "api.evaluate",
+    "explain": "api.explain",
+    "fit": "api.fit",
+    "predict": "api.predict",
     "reduct": "api.reduct",
     "sequential": "api.sequential",
 }

@@ -14,6 +14,10 @@ from twd_cli.cli.classify import classify
 from twd_cli.cli.compare import compare
 from twd_cli.cli.costs import costs
 from twd_cli.cli.decide import decide
+from twd_cli.cli.evaluate import evaluate
+from twd_cli.cli.explain import explain
+from twd_cli.cli.fit import fit
+from twd_cli.cli.predict import predict
 from twd_cli.cli.reduct import reduct
 from twd_cli.cli.sequential import sequential
 from twd_cli.errors import TwdError
@@ -27,6 +31,10 @@ COMMANDS = [
     costs,
     bayes,
     decide,
+    fit,
+    predict,
+    explain,
+    evaluate,
     reduct,
     sequential,
 ]

@@ -60,6 +60,10 @@ class Features:
         basis = sparse.block_diag(blocks, format="csr", dtype=np.float32)
         return cls(attributes, tuple(ordered), tuple(support), basis, np.array(kinds))
 
+    def variances(self, trend: float, step: float, value: float) -> Floats:
+        """[feature] prior variances, by kind."""
+        return np.array([trend, step, value])[self.kinds]
+
     @property
     def sizes(self) -> list[int]:
         return [attribute.size for attribute in self.attributes]

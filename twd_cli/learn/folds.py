@@ -1,6 +1,7 @@
 """Random splits of a table's rows. An entry stands for many rows, which may part ways."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -24,24 +25,28 @@ def held_out_weights(counts: Counts, folds: int, rng: np.random.Generator) -> It
         yield held if fold < folds - 1 else held + left
 
 
-def sample(counts: Counts, entries: int, rng: np.random.Generator) -> Counts:
-    """At most about so many entries. Rare classes stay whole; the others are thinned and weigh more."""
+def thin(counts: Counts, entries: int, rng: np.random.Generator) -> tuple[Counts, Ints]:
+    """About so many entries at most, rare classes whole; and [class] the rows that a kept row stands for."""
+    steps = np.ones(len(counts.classes), dtype=np.int64)
     if len(counts.weights) <= entries:
-        return counts
+        return counts, steps
     members = _members(counts)
     sizes = np.sort([len(part) for part in members])
-    most = int(((entries - np.cumsum(sizes) + sizes) / np.arange(len(sizes), 0, -1)).max())
-    weights = np.zeros(len(counts.weights), dtype=np.int64)
-    for part in members:
-        rows = counts.weights[part]
+    most = max(1, int(((entries - np.cumsum(sizes) + sizes) / np.arange(len(sizes), 0, -1)).max()))
+    weights = counts.weights.astype(np.int64)
+    for index, part in enumerate(members):
         if len(part) > most:
-            # Systematic sampling in proportion to weight: heavy entries always stay.
-            step = -(-int(rows.sum()) // most)
-            order = rng.permutation(len(part))
-            part, rows = part[order], rows[order]
-            rows = step * np.diff((np.cumsum(rows) + rng.integers(step)) // step, prepend=0)
-        weights[part] = rows
-    return part_of(counts, weights)
+            # Every step-th row, from the entries in random order: heavy entries always stay.
+            steps[index] = step = -(-int(weights[part].sum()) // most)
+            order = rng.permutation(part)
+            weights[order] = np.diff((np.cumsum(weights[order]) + rng.integers(step)) // step, prepend=0)
+    return part_of(counts, weights), steps
+
+
+def sample(counts: Counts, entries: int, rng: np.random.Generator) -> Counts:
+    """A thinned table, weighted so that each class keeps its size."""
+    thinned, steps = thin(counts, entries, rng)
+    return replace(thinned, weights=thinned.weights * steps[thinned.decision.codes])
 
 
 def part_of(counts: Counts, weights: Ints) -> Counts:

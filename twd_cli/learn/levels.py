@@ -25,17 +25,19 @@ class Levels:
     name: str
     values: tuple[str, ...] = ()
     cuts: Floats | None = None
+    numeric: bool = False  # whether cells are read as numbers, so that 1.0 is 1
 
     @classmethod
     def seen_in(cls, column: Column, cuts: Floats | None = None) -> Self:
         """The intervals, or else the values that occur: numbers by size, text in code point order."""
         if cuts is not None:
-            return cls(column.name, cuts=cuts)
+            return cls(column.name, cuts=cuts, numeric=True)
         used = np.flatnonzero(np.bincount(column.codes))
         found = zip(
             np.nan_to_num(numbers_of(column)[used]), column.values.take(used).to_pylist(), strict=True
         )
-        return cls(column.name, tuple(text for _, text in sorted(f for f in found if f[1] is not None)))
+        values = tuple(text for _, text in sorted(pair for pair in found if pair[1] is not None))
+        return cls(column.name, values, numeric=column.numbers is not None)
 
     @property
     def missing(self) -> int:

@@ -26,7 +26,23 @@ def log_softmax(scores: Reals) -> Reals:
     by_class -= by_class.max(axis=0)
     np.maximum(by_class, -60, out=by_class)  # subnormal numbers are a hundred times slower
     by_class -= np.log(np.exp(by_class).sum(axis=0))
-    return by_class.T
+    return np.asarray(by_class.T)
+
+
+def slopes(scores: Reals, targets: Reals) -> tuple[Reals, Reals]:
+    """[entry, score] how fast the log-likelihood rises with each score, and how fast that slows."""
+    chances, rows = softmax(scores)[:, -scores.shape[1] :], targets.sum(axis=1, keepdims=True)
+    return targets[:, -scores.shape[1] :] - rows * chances, rows * chances * (1 - chances)
+
+
+def log_loss(scores: Reals, targets: Reals) -> float:
+    """Summed over the rows."""
+    return -float((log_softmax(scores) * targets).sum(dtype=np.float64))
+
+
+def as_scores(logs: Reals) -> Reals:
+    """[..., class] logarithms as [..., score]."""
+    return np.diff(logs) if logs.shape[-1] == 2 else logs - logs.mean(axis=-1, keepdims=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,36 +50,39 @@ class Fit:
     base: Reals  # [score]
     coefficients: Reals  # [feature, score]
 
+    def scores(self, cells: Matrix, basis: Matrix) -> Reals:
+        """[entry, score]."""
+        return np.asarray(cells @ (basis @ self.coefficients) + self.base)
+
 
 class Regression:
-    """Features are cells @ basis. A row lies in few cells, so a pass is cheap however many features there are."""
+    """Features are cells @ basis. A row lies in few cells, so a pass is cheap however many there are."""
 
-    def __init__(self, cells: Matrix, basis: Matrix, targets: Reals) -> None:
+    def __init__(self, cells: Matrix, basis: Matrix, targets: Reals, offset: Reals | float = 0.0) -> None:
         """cells [entry, cell]; basis [cell, feature]; targets [entry, class] rows, whole or not."""
-        self.cells, self.basis = cells, basis
+        self.cells, self.basis, self.offset = cells, basis, offset
         self._cells_t, self._basis_t = cells.T, basis.T
         self.targets = np.asfortranarray(targets, dtype=np.float32)
         self.rows = self.targets.sum(axis=1)
         self.scores = targets.shape[1] if targets.shape[1] > 2 else 1
 
     def scores_of(self, fit: Fit) -> Reals:
-        return np.asarray(self.cells @ (self.basis @ fit.coefficients) + fit.base)
+        return fit.scores(self.cells, self.basis) + self.offset
 
     def solve(
-        self, variance: Reals, start: Fit | None = None, steps: int = 60, tolerance: float = 1e-4
+        self, variance: Reals, start: Fit | None = None, steps: int = 60, tolerance: float = 3e-4
     ) -> Fit:
         """The most probable coefficients, given [feature] or [feature, score] prior variances."""
         if start is None:
-            shares = np.log(self.targets.sum(axis=0) + 0.5)
-            base = shares - shares.mean() if self.scores > 1 else np.diff(shares)
+            base = as_scores(np.log(self.targets.sum(axis=0) + 0.5))
             start = Fit(base, np.zeros((len(variance), self.scores), dtype=np.float32))
         precision = (1 / np.maximum(variance, 1e-10)).astype(np.float32).reshape(len(variance), -1)
         # Search where features are centred and have like curvature: it takes a fraction of the steps.
-        chances = softmax(self.scores_of(start))[:, -self.scores :]
-        curvature = self.rows[:, None] * (chances * (1 - chances) + np.float32(0.002))
+        curvature = slopes(self.scores_of(start), self.targets)[1] + self.rows[:, None] * np.float32(0.002)
         total, in_cell = curvature.sum(axis=0), self._cells_t @ curvature
         mean = self._basis_t @ in_cell / total
-        spread = np.maximum(self._basis_t.power(2) @ in_cell - total * mean**2, 0)
+        squares = self._cells_t**2 @ curvature if isinstance(self.cells, np.ndarray) else in_cell
+        spread = np.maximum(self._basis_t.power(2) @ squares - total * mean**2, 0)
         unit = np.vstack([1 / np.sqrt(spread + precision), 1 / np.sqrt(total + 1 / BASE_VARIANCE)])
 
         def fit_at(point: Reals) -> Fit:

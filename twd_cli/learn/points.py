@@ -6,9 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from twd_cli.core.arrays import Floats, Ints
+from twd_cli.core.arrays import Bools, Floats, Ints
+from twd_cli.core.bayes import softmax
 from twd_cli.core.counts import Column
-from twd_cli.learn.levels import Condition, Levels, holds, levels_in
+from twd_cli.learn.levels import Condition, Levels, levels_in
 
 DIGITS = 3  # of points, so that the printed card is the whole model
 CELLS_AT_ONCE = 1 << 20
@@ -35,6 +36,8 @@ class Conjunction:
 class Scorecard:
     """Two classes' totals differ by their log-odds. A class with no training rows has probability 0."""
 
+    method = "scorecard"
+
     attributes: tuple[Levels, ...]
     class_sizes: Ints
     base: Floats  # [class]
@@ -46,24 +49,45 @@ class Scorecard:
         """[conjunction, class]."""
         return np.array([term.points for term in self.conjunctions]).reshape(-1, len(self.base))
 
+    @cached_property
+    def _degrees(self) -> list[list[tuple[int, Floats]]]:
+        """A value that training never met meets a condition as far as the training rows did."""
+
+        def degree(condition: Condition) -> Floats:
+            rows = self.effects[condition.attribute].support
+            return np.where(rows > 0, condition.allows, rows[condition.allows].sum() / rows.sum())
+
+        return [[(c.attribute, degree(c)) for c in term.conditions] for term in self.conjunctions]
+
+    def met(self, levels: Sequence[Ints], entries: int) -> Floats:
+        """[conjunction, entry] 1 where it holds, 0 where it does not, and between for an unknown value."""
+        met = np.ones((len(self.conjunctions), entries))
+        for row, conditions in zip(met, self._degrees, strict=True):
+            for attribute, degree in conditions:
+                row *= degree.take(levels[attribute])
+        return met
+
     def totals(self, levels: Sequence[Ints], entries: int) -> Floats:
         """[entry, class] the sum of its points."""
         totals = np.tile(self.base, (entries, 1))
         step = max(1024, CELLS_AT_ONCE // max(len(self.base), len(self.conjunctions)))
         for start in range(0, entries, step):
-            part, total = [level[start : start + step] for level in levels], totals[start : start + step]
+            part = [level[start : start + step].astype(np.intp) for level in levels]
+            total = totals[start : start + step]
             for effect, level in zip(self.effects, part, strict=True):
                 total += effect.points.take(level, axis=0)
-            if self.conjunctions:
-                met = np.array([holds(term.conditions, part) for term in self.conjunctions], dtype=np.float64)
-                total += met.T @ self.conjunction_points
+            total += self.met(part, len(total)).T @ self.conjunction_points
         # Rounding removes the trace of the order of summing, which depends on the batch.
         return totals.round(3 * DIGITS)
 
     def beliefs(self, columns: Sequence[Column], entries: int) -> Floats:
         """[entry, class] probabilities."""
         totals = self.totals(levels_in(columns, self.attributes), entries)
-        by_class = np.ascontiguousarray(totals.T)
-        by_class[self.class_sizes == 0] = -np.inf
-        odds = np.exp(by_class - by_class.max(axis=0))
-        return np.asarray((odds / sum(odds)).T)
+        return softmax(np.where(self.class_sizes > 0, totals, -np.inf))
+
+    def unseen(self, columns: Sequence[Column], entries: int) -> Bools:
+        """[entry] whether it has a value, or lacks one, as no training row did."""
+        unseen = np.zeros(entries, dtype=bool)
+        for effect, level in zip(self.effects, levels_in(columns, self.attributes), strict=True):
+            unseen |= (effect.support == 0).take(level)
+        return unseen

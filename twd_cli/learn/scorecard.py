@@ -1,33 +1,156 @@
-"""Fit a scorecard to a table."""
+"""Fitting a scorecard: learn an accurate ensemble, then copy it with as few terms as will do."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from twd_cli.core.counts import Counts
+from twd_cli.core.arrays import Floats, Ints
+from twd_cli.core.counts import Column, Counts
+from twd_cli.learn.conjunctions import Draft, imitate
+from twd_cli.learn.ensemble import Fold, Rows, fit_ensemble
 from twd_cli.learn.features import Features, indicators
-from twd_cli.learn.folds import held_out_weights
+from twd_cli.learn.folds import held_out_weights, part_of, sample, thin
 from twd_cli.learn.levels import Bins, levels_in
-from twd_cli.learn.logistic import Regression, log_softmax
-from twd_cli.learn.points import DIGITS, Effect, Scorecard
+from twd_cli.learn.logistic import Fit, Reals, Regression, as_scores, log_loss, slopes, softmax
+from twd_cli.learn.merging import finished
+from twd_cli.learn.points import Scorecard
+from twd_cli.learn.trees import Axes
 
-STRENGTHS = (0.02, 0.1, 0.5, 2.5, 12.0)
+FOLDS = 4
+FOLDS_IF_LARGE = 6  # of which only the first few are run
+TREE_CELLS = 30  # what trees or conjunctions add to an entry's cells
+MOST_REAL_PROBES = 10_000
+LEAST_MADE_PROBES = 2_000
+SWAPPED = 0.2  # the share of a made-up row's cells that come from other rows
+PROBE_WEIGHT = 20.0  # probes carry no noise, so the prior should hardly pull against them
+LEAST_GAIN, LEAST_GAIN_SHARE = (
+    0.025,
+    5e-5,
+)  # of a conjunction: in log loss over the table, and as a share of it
+MERGING_SHARE = 0.002  # of the held-out log loss, given up for fewer intervals
+POLISH_VARIANCE = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """Rows that inner cross-validation held out, and their probabilities."""
+
+    truth: Ints
+    weights: Ints
+    chances: Floats
 
 
 def fit_scorecard(counts: Counts, bins: Bins = "auto", seed: int = 0, conjunctions: bool = True) -> Scorecard:
-    """Points for each attribute's values, as strong as inner cross-validation allows."""
-    features = Features.of(counts, bins)
-    cells = indicators(levels_in(counts.attributes, features.attributes), features.sizes)
-    truth, variance = (
-        np.eye(len(counts.classes))[counts.decision.codes],
-        np.array([1, 0.3, 1])[features.kinds],
+    return fit_with_trial(counts, bins, seed, conjunctions)[0]
+
+
+def fit_with_trial(
+    counts: Counts, bins: Bins, seed: int, conjunctions: bool = True
+) -> tuple[Scorecard, Trial]:
+    counts, present = counts.compact(), np.flatnonzero(counts.class_sizes)
+    if len(present) < 2 or not counts.attributes:
+        base = np.log(np.maximum(counts.class_sizes, 1) / counts.class_sizes.max()).round(3)
+        card = Scorecard((), counts.class_sizes, base, ())
+        return card, Trial(counts.decision.codes, counts.weights, card.beliefs((), len(counts.weights)))
+    codes = np.searchsorted(present, counts.decision.codes)
+    met = replace(counts, decision=Column(counts.decision.name, counts.decision.values.take(present), codes))
+    # BLAS sums in an order that depends on its threads, and the same input must give the same model.
+    with threadpool_limits(1, "blas"):
+        draft, mass, allowance, trial = _fit(met, bins, conjunctions, np.random.default_rng(seed))
+    chances = np.zeros((len(trial.truth), len(counts.classes)))
+    chances[:, present] = trial.chances
+    return finished(draft, mass, allowance, counts), Trial(present[trial.truth], trial.weights, chances)
+
+
+def _fit(
+    counts: Counts, bins: Bins, joint: bool, rng: np.random.Generator
+) -> tuple[Draft, Reals, float, Trial]:
+    """The draft, each cell's curvature, the loss that merging may cost an attribute, and the trial."""
+    cells, scores = len(counts.attributes) + TREE_CELLS, len(counts.classes) if len(counts.classes) > 2 else 1
+    # Time and memory go with entries × cells × scores, so a large table is thinned: more for the ensemble,
+    # which is fitted many times, than for the last fit. Thinning a class only shifts its base points.
+    large, large_steps = thin(counts, min(30_000_000 // cells, 10_000_000 // scores), rng)
+    most = min(
+        50_000, 8_000_000 // cells, 2_000_000 // scores, max(20 * scores, 200_000_000 // (cells * scores))
     )
-    losses, fits = np.zeros(len(STRENGTHS)), []
-    for held in held_out_weights(counts, 4, np.random.default_rng(seed)):
-        regression, fit = Regression(cells, features.basis, truth * (counts.weights - held)[:, None]), None
-        for index, strength in enumerate(STRENGTHS):
-            fit = regression.solve(variance * strength, fit)
-            losses[index] -= held @ (log_softmax(regression.scores_of(fit)) * truth).sum(axis=1)
-            fits.append(np.vstack([features.basis @ fit.coefficients, fit.base]))
-    points = np.mean(fits[int(losses.argmin()) :: len(STRENGTHS)], axis=0, dtype=np.float64)
-    points = (np.hstack([0 * points, points]) if points.shape[1] == 1 else points).round(DIGITS)
-    effects = map(Effect, np.split(points[:-1], np.cumsum(features.sizes)[:-1]), features.support)
-    return Scorecard(features.attributes, counts.class_sizes, points[-1], tuple(effects))
+    small, steps = thin(large, most, rng)
+    features = Features.of(large, bins)
+    levels = levels_in(small.attributes, features.attributes)
+    axes = Axes.of(features, levels, _targets(small))
+    rows = Rows.of(levels, features, axes)
+
+    runs = max(1, 8_000_000 // (len(small.weights) * cells * scores))
+    splits = list(
+        islice(
+            held_out_weights(small, min(small.rows, FOLDS if runs >= FOLDS else FOLDS_IF_LARGE), rng),
+            min(runs, FOLDS),
+        )
+    )
+    folds = [Fold(*_part(rows, small, small.weights - held), *_part(rows, small, held)) for held in splits]
+    ensemble = fit_ensemble(features, folds, joint and len(levels) > 1, rng)
+    held_targets = np.concatenate([fold.held_targets for fold in folds])
+    loss = log_loss(ensemble.held_scores, held_targets) / held_targets.sum() * small.rows
+
+    probe_levels, weights = _probes(small, features, rng)
+    probes = Rows.of(probe_levels, features, axes)
+    targets = softmax(ensemble.scores(probes)) * weights[:, None]
+    price = PROBE_WEIGHT * max(LEAST_GAIN, LEAST_GAIN_SHARE * loss)
+    draft = imitate(
+        features, axes if joint and len(levels) > 1 else None, probe_levels, probes, targets, price, rng
+    )
+    met = draft.cells(probes.cells, probe_levels)
+    mass = met.T @ slopes(draft.scores(met), targets)[1]
+
+    draft = draft.shifted(as_scores(np.log(steps)))
+    if small is not large or len(splits) < FOLDS:
+        draft = _polished(draft, large)
+    draft = draft.shifted(as_scores(np.log(large_steps)))
+
+    steps, truth = steps * large_steps, held_targets.argmax(axis=1)
+    chances = softmax(ensemble.held_scores + as_scores(np.log(steps)))
+    trial = Trial(
+        truth, np.concatenate([held[held > 0] for held in splits]) * steps[truth], chances.astype(np.float64)
+    )
+    allowance = MERGING_SHARE * min(1, (5000 / small.rows) ** 0.5) * PROBE_WEIGHT * max(loss, 1) / len(levels)
+    return draft, mass, allowance, trial
+
+
+def _targets(counts: Counts) -> Reals:
+    """[entry, class] rows."""
+    targets = np.zeros((len(counts.weights), len(counts.classes)), dtype=np.float32)
+    targets[np.arange(len(targets)), counts.decision.codes] = counts.weights
+    return targets
+
+
+def _part(rows: Rows, counts: Counts, weights: Ints) -> tuple[Rows, Reals]:
+    return rows.take(np.flatnonzero(weights)), _targets(part_of(counts, weights))
+
+
+def _probes(counts: Counts, features: Features, rng: np.random.Generator) -> tuple[Sequence[Ints], Reals]:
+    """The levels and weights of rows on which to copy the ensemble: real ones, and made-up ones near them.
+
+    On real rows alone, the copy could lean on coincidences among the attributes.
+    """
+    real = sample(counts, MOST_REAL_PROBES, rng)
+    made = max(LEAST_MADE_PROBES, len(real.weights) // 2)
+    source, other = rng.choice(len(real.weights), (2, made), p=real.weights / real.rows)
+    swapped = max(SWAPPED, 1 / len(real.attributes))
+    levels = [
+        np.append(level, level[np.where(rng.random(made) < swapped, rng.permutation(other), source)])
+        for level in levels_in(real.attributes, features.attributes)
+    ]
+    shares = np.append(real.weights / real.rows, np.full(made, 1 / made)) / 2
+    return levels, (shares * PROBE_WEIGHT * counts.rows).astype(np.float32)
+
+
+def _polished(draft: Draft, counts: Counts) -> Draft:
+    """The draft's points, moved towards what rows that the ensemble never saw have to say."""
+    levels = levels_in(counts.attributes, draft.features.attributes)
+    cells = draft.cells(indicators(levels, draft.features.sizes), levels)
+    regression = Regression(cells, draft.basis, _targets(counts), offset=draft.scores(cells))
+    still = Fit(np.zeros_like(draft.fit.base), np.zeros_like(draft.fit.coefficients))
+    move = regression.solve(draft.variance * POLISH_VARIANCE, still, steps=30, tolerance=3e-5)
+    return replace(draft, fit=Fit(draft.fit.base + move.base, draft.fit.coefficients + move.coefficients))

@@ -1,0 +1,25 @@
+"""twd explain"""
+
+from typing import Any
+
+import click
+
+import twd_cli
+from twd_cli.cli import options
+from twd_cli.cli.deliver import delivers
+from twd_cli.cli.fit import MODEL_SECTIONS
+
+
+@options.command("Print a model in words and tables.")
+@click.argument("model", type=options.FILE)
+@options.costs_option()
+@options.cost_file_options
+@delivers(MODEL_SECTIONS)
+def explain(**flags: Any) -> "twd_cli.Result":
+    """\b
+    Example: twd explain model.json --limit 0
+
+    For a scorecard: its terms, strongest first, with their points and the training rows that met them.
+    For a table: its if-then rules, the deferring ones included; --costs shows them under other costs.
+    """
+    return twd_cli.explain(**flags)

@@ -1,0 +1,54 @@
+"""twd fit"""
+
+from typing import Any
+
+import click
+
+import twd_cli
+from twd_cli.cli import options
+from twd_cli.cli.deliver import delivers
+
+MODEL_SECTIONS = ["summary", "terms", "weights", "rules"]
+
+learning_options = options.together(
+    options.flag(
+        "Learning",
+        "--method",
+        type=click.Choice(["auto", "table", "scorecard"]),
+        help="The paper's counts, points that add up, or whichever costs less.  [default: auto]",
+    ),
+    options.flag(
+        "Learning",
+        "--seed",
+        type=click.IntRange(0),
+        metavar="N",
+        help="For every random choice.  [default: 0]",
+    ),
+    options.bins_option(None),
+)
+
+
+@options.command("Learn a model that decides new rows.")
+@options.tables_argument
+@click.option(
+    "-o", "--output", type=options.FILE, metavar="FILE", required=True, help="Where to save the model."
+)
+@learning_options
+@options.costs_option(required=True)
+@options.cost_file_options
+@options.table_options
+@delivers(MODEL_SECTIONS, output_flag=False)
+def fit(**flags: Any) -> "twd_cli.Result":
+    """\b
+    Example: twd fit past.csv --costs costs.csv -o model.json
+
+    Learns each class's probability from past cases, and prints the model. There is nothing to tune, and
+    numbers are binned unless --bins is none. The costs are saved with the model; twd predict can use others.
+
+    twd evaluate, with the same flags, gives the cost to expect.
+    """
+    if flags["output"] == "-":
+        raise twd_cli.UsageError(
+            "The model needs a file, since its description goes to stdout.", "Use -o model.json."
+        )
+    return twd_cli.fit(**{name: value for name, value in flags.items() if value is not None})
