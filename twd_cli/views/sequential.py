@@ -113,7 +113,7 @@ class SequentialView:
             if thrifty.mean_cost < self.run.mean_cost:
                 remarks.append(
                     f"Going on only where it pays (--pass-on worthwhile) would cost "
-                    f"{figure(thrifty.mean_cost)} on these rows, and {figure(thrifty.loo_mean_cost)} left out."
+                    f"{figure(thrifty.mean_cost)} here, and {figure(thrifty.loo_mean_cost)} left out."
                 )
         if (
             2 * (self.run.loo_mean_cost - self.run.mean_cost)
@@ -148,7 +148,7 @@ class SequentialView:
             Field("Tests", names, prose=True),
             Field(None, [",".join(stage.tests) for stage in stages], "twd_attributes"),
             Field(None, pa.array([s.tests for s in stages], pa.list_(pa.string())), json=("attributes",)),
-            own("Price" if self.prices_name else None, "price", [stage.price for stage in stages]),
+            own(None, "price", [stage.price for stage in stages]),
             own("In", "rows", [stage.rows for stage in stages], band="Rows"),
             own("Accepted", "accepted", [stage.accepted for stage in stages], band="Rows"),
             own("Deferred", "deferred", [stage.deferred for stage in stages], band="Rows"),
