@@ -168,3 +168,18 @@ def test_csv_spectrum(shared):
         batch = Table(path, TableSpec()).whole()
         rows = pa.table({name: batch.cells(name) for name in batch.names}).to_pylist()
         assert rows == json.loads((folder / "json" / f"{path.stem}.json").read_text()), path.name
+
+
+def test_a_workbooks_merged_cells_and_other_sheets(twd):
+    book = openpyxl.Workbook()
+    sheet = book.create_sheet("Cases")
+    for row in [[], [None, "ward", "d"], [None, "north", True], [None, None, False], [None, "south", None]]:
+        sheet.append(row)
+    sheet.merge_cells("B3:B4")
+    book.save("t.xlsx")
+    line = "classify t.xlsx --alpha 0.8 --beta 0.2 --format csv"
+    assert "line 5" in twd(line, code=1).err
+    run = twd(f"{line} --skip-unlabelled")
+    assert (run.column("ward"), run.column("twd_p_true")) == (["north"], ["0.5"])
+    assert "the sheet 'Cases'" in run.err
+    assert "Its sheets: Sheet, Cases" in twd(f"{line} --sheet other", code=1).err

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -29,13 +30,16 @@ class Batch:
     def __len__(self) -> int:
         return len(self.arrays[0])
 
+    @cached_property
+    def _by_name(self) -> dict[str, pa.Array]:
+        return dict(zip(self.names, self.arrays, strict=True))
+
     def cells(self, name: str) -> Texts:
-        array = self.arrays[self.names.index(name)]
-        return array.dictionary_decode() if isinstance(array, pa.DictionaryArray) else array
+        return _decoded(self._by_name[name])
 
     def column(self, name: str) -> Column:
         """The column, with its values in order of first appearance."""
-        array = self.arrays[self.names.index(name)]
+        array = self._by_name[name]
         if not isinstance(array, pa.DictionaryArray):
             return Column.of(name, array)
         codes, used = pd.factorize(array.indices.to_numpy())
@@ -66,7 +70,12 @@ def joined(batches: Sequence[Batch]) -> Batch:
         index = int(np.searchsorted(starts, record, side="right")) - 1
         return places[index](record - int(starts[index]))
 
-    return Batch(names, [pa.concat_arrays([batch.cells(name) for batch in batches]) for name in names], place)
+    columns = zip(*(batch.arrays for batch in batches), strict=True)
+    return Batch(names, [pa.concat_arrays(list(map(_decoded, parts))) for parts in columns], place)
+
+
+def _decoded(array: pa.Array) -> Texts:
+    return array.dictionary_decode() if isinstance(array, pa.DictionaryArray) else array
 
 
 def tidy(cells: Texts) -> Texts:

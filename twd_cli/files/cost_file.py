@@ -43,7 +43,7 @@ class CostFile:
         if not self._rows_are_truth(table_classes):
             classes, actions, cells = actions, classes, cells.T
         if len(classes) > MAX_CLASSES:
-            raise InputError(f"{self.name} has {len(classes):,} classes; the limit is {MAX_CLASSES:,}.")
+            raise _too_many_classes(self.name)
         if len(actions) < 2:
             raise InputError(f"{self.name} has only one action, so there is nothing to decide.")
         if _keys(actions) == {"pos", "bnd", "neg"} and _keys(classes) == {"in", "out"}:
@@ -167,6 +167,8 @@ def read_cost_file(source: CostSource, spec: TableSpec, is_main_input: bool = Fa
             f"{file.name} has one column, so it is not a cost matrix.", "Start from: twd costs --for TABLE"
         )
     rows = file.batch.arrays[0].to_pylist()
+    if min(len(rows), len(columns)) > MAX_CLASSES:
+        raise _too_many_classes(file.name)
     for side in (rows, columns):
         keys = label_keys(side, spec.values == "exact")
         if None in keys:
@@ -189,6 +191,10 @@ def read_cost_file(source: CostSource, spec: TableSpec, is_main_input: bool = Fa
         spec,
         file.notes,
     )
+
+
+def _too_many_classes(name: str) -> InputError:
+    return InputError(f"{name} has more than the limit of {MAX_CLASSES:,} classes.")
 
 
 def _keys(labels: Sequence[str]) -> set[str]:

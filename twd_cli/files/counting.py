@@ -14,7 +14,7 @@ from twd_cli.files.roles import Roles
 from twd_cli.files.spec import MAX_CLASSES, MAX_ROWS, TableSpec
 from twd_cli.files.text_file import ByteRange, TextFile
 from twd_cli.files.typed_file import TypedFile
-from twd_cli.files.values import is_missing
+from twd_cli.files.values import is_missing, label_keys
 from twd_cli.threads import ordered_map
 from twd_cli.words import quoted
 
@@ -144,6 +144,7 @@ def check_total(weights: np.ndarray) -> Ints:
 
 
 def _note_classes(batch: Batch, counts: Counts, first_seen: dict[str, str]) -> None:
+    known = len(first_seen)
     for code, label in enumerate(counts.classes):
         if label not in first_seen:
             record = int((counts.decision.codes == code).argmax())
@@ -153,7 +154,7 @@ def _note_classes(batch: Batch, counts: Counts, first_seen: dict[str, str]) -> N
                     f"{first_seen[label]}: the header is repeated here.",
                     "Remove the line, or name the files one by one. If the first row is data, use --no-header.",
                 )
-    if len(first_seen) > MOST_CLASS_SPELLINGS:
+    if len(first_seen) > max(known, MAX_CLASSES) and len(set(label_keys(list(first_seen)))) > MAX_CLASSES + 2:
         raise too_many_classes(counts.decision.name)
 
 

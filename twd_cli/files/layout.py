@@ -15,7 +15,7 @@ from twd_cli.files.cells import BLANKS, tidy
 from twd_cli.files.numbers import NOT_A_NUMBER, is_number
 from twd_cli.files.parse import QUOTED_CELL, Layout, OpenQuote, is_blank, is_fence, records
 from twd_cli.files.source import Source, undecodable
-from twd_cli.files.spec import MAX_COLUMNS, MAX_RECORD_BYTES, Content, TableSpec
+from twd_cli.files.spec import MAX_COLUMNS, MAX_RECORD_BYTES, Content, TableSpec, too_wide
 from twd_cli.files.values import MISSING, name_key
 from twd_cli.words import counted, quoted
 
@@ -82,7 +82,7 @@ def find_layout(source: Source, spec: TableSpec, content: Content) -> tuple[Layo
 
 def check_names(place: str, names: Sequence[str], content: Content) -> None:
     if len(names) > MAX_COLUMNS:
-        raise _too_wide(place, len(names))
+        raise too_wide(place, len(names))
     repeated = [name for name, times in Counter(names[content == "matrix" :]).items() if times > 1]
     if repeated:
         problem = (
@@ -92,10 +92,6 @@ def check_names(place: str, names: Sequence[str], content: Content) -> None:
             f"{place}: {problem}.",
             "Give each column its own name. If this line is not the header, use --skip N or --no-header.",
         )
-
-
-def _too_wide(place: str, columns: int) -> InputError:
-    return InputError(f"{place}: {columns:,} columns are more than the limit of {MAX_COLUMNS:,}.")
 
 
 def _first_lines(source: Source, skip: int) -> list[bytes]:
@@ -163,7 +159,7 @@ def _rows(sample: Block, delimiter: str) -> Iterator[Row]:
     try:
         for line, next_line, cells in records(sample, delimiter):
             if len(cells) > MAX_COLUMNS + 1:
-                raise _too_wide(f"{sample.name}, line {line}", len(cells))
+                raise too_wide(f"{sample.name}, line {line}", len(cells))
             if not is_blank(cells) and not is_fence(cells):
                 found = True
                 yield Row(line, next_line, [cell.strip(BLANKS) for cell in cells])
@@ -232,7 +228,10 @@ def _is_data(cells: Sequence[str], body: Sequence[Row]) -> bool:
     if fits[-1]:
         return 2 * sum(fits) >= len(fits)
     # A rare class need not come again; but then the rest must fit well, as years above small numbers do not.
-    alike = [fit and len(cell) in map(len, below) for fit, (cell, below) in zip(fits, pairs, strict=True)]
+    alike = [
+        fit and (not cell.isdecimal() or len(cell) in map(len, below))
+        for fit, (cell, below) in zip(fits, pairs, strict=True)
+    ]
     return 3 * sum(alike) >= 2 * len(pairs)
 
 

@@ -86,7 +86,7 @@ def records(block: Block, delimiter: str) -> Iterator[tuple[int, int, list[str]]
 
 
 def is_blank(cells: Sequence[str]) -> bool:
-    return not any(cell.strip(BLANKS) for cell in cells)
+    return not "".join(cells).strip(BLANKS)
 
 
 def is_fence(cells: Sequence[str]) -> bool:

@@ -76,7 +76,8 @@ def find_roles(table: Table) -> Roles:
             f"{table.name} has no attribute to decide by: its columns are {listed(table.names)}.",
             "Check the separator (--delimiter). --id none keeps row names as an attribute.",
         )
-    ignored += [name for name in free if name not in {*attributes, *row_names}]
+    used = {*attributes, *row_names}
+    ignored += [name for name in free if name not in used]
     nearly_unique = [name for name in attributes if name in unique and len(head) >= ENOUGH_ROWS and not count]
     guessed = [name for name in row_names if name not in headed and spec.id is None]
     return Roles(
@@ -102,10 +103,11 @@ def _if_nearly_distinct(cells: Texts) -> Texts | None:
 
 def _is_series(values: Texts) -> bool:
     """Whether the values are x1, x2, …, in any order."""
-    prefix = re.fullmatch(r"(\D*[^\W\d]\D*)[0-9]{1,15}", values[0].as_py())
-    if len(values) < 3 or not prefix or not pc.all(pc.starts_with(values, prefix[1])).as_py():
+    prefix = values[0].as_py().rstrip("0123456789")
+    if len(values) < 3 or any(map(str.isdigit, prefix)) or not any(map(str.isalpha, prefix)):
         return False
-    return _is_running_number(pc.utf8_slice_codeunits(values, len(prefix[1])))
+    shared = pc.all(pc.starts_with(values, prefix)).as_py()
+    return bool(shared) and _is_running_number(pc.utf8_slice_codeunits(values, len(prefix)))
 
 
 def _is_running_number(values: Texts) -> bool:

@@ -17,7 +17,7 @@ from twd_cli.files.counting import no_class
 from twd_cli.files.numbers import ANY_NUMBER, NOT_A_NUMBER, Marks, as_floats, as_numeric, is_number, matches
 from twd_cli.files.roles import ROW_NAME_HEADINGS
 from twd_cli.files.table import Table
-from twd_cli.files.values import MISSING, label_keys, match_labels, name_key
+from twd_cli.files.values import MISSING, label_keys, match_labels, name_key, narrow_digits
 from twd_cli.words import figure, listed, quoted
 
 PREFIXES = ("p_", "prob_", ".pred_")
@@ -94,7 +94,7 @@ def read_numbers(batch: Batch, name: str, marks: Marks) -> tuple[Floats, Texts]:
     try:
         return as_floats(cells), cells
     except pa.ArrowInvalid:
-        column = Column.of(name, cells)
+        column = Column.of(name, narrow_digits(cells))
     numeric = matches(column.values, ANY_NUMBER)
     plain = marks.plain(pc.if_else(numeric, column.values, None))
     others = pa.array(map(_fraction_or_percentage, column.values.filter(~numeric).to_pylist()), pa.float64())

@@ -17,6 +17,7 @@ from twd_cli.files.numbers import ANY_NUMBER, matches
 from twd_cli.files.source import Undecodable
 from twd_cli.files.spec import Content, TableSpec
 from twd_cli.files.table import FilePath, Table
+from twd_cli.files.values import narrow_digits
 from twd_cli.words import quoted
 
 
@@ -52,6 +53,7 @@ def exact_numbers(file: SideFile, positions: Iterable[int], noun: str) -> list[l
     """[column][row] for the columns at these positions. Cells may be 2.5, 2,5, 1/3 or 1e3."""
     columns = list(positions)
     cells = Column.of("", pa.concat_arrays([file.batch.arrays[at].cast(pa.string()) for at in columns]))
+    cells = replace(cells, values=narrow_digits(cells.values))
     numeric = matches(cells.values, ANY_NUMBER)
     numbers = pc.if_else(numeric, cells.values, None)
     marks = file.table.marks()

@@ -16,7 +16,7 @@ from twd_cli.files.progress import watcher
 from twd_cli.files.spec import TableSpec
 
 COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".bz2": "bz2"}
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 PIPE_BYTES = 1 << 20
 
 

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypedDict
 
+from twd_cli.errors import InputError
+
 Bins = Literal["none", "auto"] | int
 # What a file holds. A missing header shows only in "cases", whose rows have classes. In "new rows", a row
 # of bare separators has every value missing. The corner of a "matrix" is not a column name.
@@ -67,3 +69,7 @@ MAX_COLUMNS = 10_000
 MAX_CLASSES = 1_000
 MAX_ROWS = 2**53
 HEAD_ROWS = 10_000  # the rows on which row names are judged
+
+
+def too_wide(place: str, columns: int) -> InputError:
+    return InputError(f"{place}: {columns:,} columns are more than the limit of {MAX_COLUMNS:,}.")

@@ -4,10 +4,9 @@ import copy
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain
 
 from twd_cli.errors import InputError
-from twd_cli.files.blocks import Block, count_lines, cut_blocks, too_long
+from twd_cli.files.blocks import QUOTE, Block, count_lines, cut_blocks, too_long
 from twd_cli.files.cells import Batch
 from twd_cli.files.layout import SAMPLE_BYTES, find_layout
 from twd_cli.files.memo import Memo, Recalled
@@ -39,10 +38,11 @@ class TextFile:
         self.spec = spec
 
     def head(self) -> Iterator[Batch]:
-        return self._read(self._blocks(min(4 * SAMPLE_BYTES, self.spec.block_bytes)), None, jobs=1)
+        return self._read(self._first_blocks(), None, jobs=1)
 
     def batches(self, memo: Memo | None = None, part: ByteRange | None = None) -> Iterator[Batch]:
-        size = self.spec.block_bytes
+        # Each column of each block has a fixed price, so a wide table takes larger blocks.
+        size = self.spec.block_bytes * min(1 + len(self.names) // 40, 6)
         if part is None:
             return self._read(self._blocks(size, self.spec.reread), memo, self.spec.jobs)
         chunks = self.source.byte_range(part.start, part.end, size)
@@ -52,7 +52,7 @@ class TextFile:
         """A memo, if the first lines repeat enough to be worth one."""
         lines: list[bytes] = []
         size = 0
-        for block in self._blocks(min(4 * SAMPLE_BYTES, self.spec.block_bytes)):
+        for block in self._first_blocks():
             lines += block.data.splitlines()
             size += len(block.data)
             if len(lines) >= HEAD_ROWS or size > MAX_RECORD_BYTES:
@@ -78,6 +78,9 @@ class TextFile:
         file.source, file.spec = copy.copy(self.source), replace(self.spec, jobs=1, reread=False)
         file.source.path, file.lines_read = os.path.abspath(self.path), 0
         return file
+
+    def _first_blocks(self) -> Iterator[Block]:
+        return self._blocks(min(SAMPLE_BYTES * max(len(self.names) // 4, 4), self.spec.block_bytes))
 
     def _blocks(self, size: int, again: bool = True) -> Iterator[Block]:
         chunks = self.source.chunks(size, again)
@@ -111,17 +114,18 @@ def _is_short(block: Block) -> bool:
 
 
 def _extended(block: Block, open_quote: OpenQuote, following: Iterator[Block]) -> Block:
-    """The block at twice its length, so that a long cell is not parsed over and over."""
+    """The block up to a later quote, and at least doubled, so that a long cell is not parsed over and over."""
     closed = block.data.splitlines(keepends=True)[: open_quote.line - block.line]
-    if len(block.data) - sum(map(len, closed)) > MAX_RECORD_BYTES:
-        raise too_long(block.name, open_quote.line)
-    parts, size = [], 0
-    for later in following:
-        parts.append(later.data)
-        size += len(later.data)
-        if size >= len(block.data):
+    still_open = len(block.data) - sum(map(len, closed))
+    parts, size, may_close = [], 0, False
+    while not may_close or size < len(block.data):
+        if not may_close and still_open + size > MAX_RECORD_BYTES:
+            raise too_long(block.name, open_quote.line)
+        if (later := next(following, None)) is None:
             break
-    if not parts:
+        parts.append(later.data)
+        size, may_close = size + len(later.data), may_close or QUOTE in later.data
+    if not may_close:
         raise open_quote
-    data = b"".join(chain([block.data], parts))
+    data = b"".join([block.data, *parts])
     return Block(block.name, data, block.line, count_lines(data))

@@ -61,7 +61,7 @@ def _cased(values: Texts) -> Texts:
     return pc.replace_substring_regex(even, r"([^.])\.$", r"\1") if b"." in text_bytes(even) else even
 
 
-def _narrow_digits(values: Texts) -> Texts:
+def narrow_digits(values: Texts) -> Texts:
     wide = not text_bytes(values).isascii() and pc.any(pc.match_substring_regex(values, _WIDE_DIGIT)).as_py()
     return _beyond_ascii(values, _one_width) if wide else values
 
@@ -69,7 +69,7 @@ def _narrow_digits(values: Texts) -> Texts:
 def normalise(columns: Sequence[Column], marks: Marks, values: str | None) -> tuple[list[Column], list[str]]:
     """Columns of raw cells as columns of values, each in its first spelling; and notes on what was merged."""
     texts = [_with_missing(column.values) for column in columns]
-    numeric = [as_numeric(_narrow_digits(text)) for text in texts]
+    numeric = [as_numeric(narrow_digits(text)) for text in texts]
     marks.study((c.name, numbers) for c, numbers in zip(columns, numeric, strict=True) if numbers is not None)
     notes: list[str] = []
     return [
@@ -145,7 +145,7 @@ class Vocabulary:
         """
         texts = _with_missing(column.values)
         if self.numeric:
-            texts = _narrow_digits(texts)
+            texts = narrow_digits(texts)
             marks.study([(column.name, texts.filter(matches(texts, ANY_NUMBER)))])
         spellings, keys = self._spelt(texts, marks)
         known = pc.index_in(keys, value_set=self.keys)
@@ -171,7 +171,7 @@ class Vocabulary:
 def label_keys(labels: Sequence[str], exact: bool = False) -> list[str | None]:
     """What is compared when a class in one file is matched to a label in another."""
     texts = _with_missing(pa.array(labels, pa.string()))
-    narrow = _narrow_digits(texts)
+    narrow = narrow_digits(texts)
     numbers, words = Vocabulary(narrow, numeric=True).keys, Vocabulary(texts, False, exact).keys
     return list(pc.if_else(matches(narrow, ANY_NUMBER), numbers, words).to_pylist())
 

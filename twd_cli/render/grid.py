@@ -123,6 +123,8 @@ def _decimals_by_band(fields: Sequence[Field], values: Sequence[list[Any]]) -> l
     for key, numbers in floats.items():
         top = floor(log10(max(numbers, default=1)))
         most = min(max(3 - top - (top < 0), 2 if top < 5 else 0), 8)
+        if 1e-4 <= (smallest := min(numbers, default=1)) < 0.01:  # it would keep one digit at most
+            most = max(most, 1 - floor(log10(smallest)))
         enough = (d for d in range(most) if all(abs(round(v, d) - v) <= v * 1e-12 for v in numbers))
         decimals[key] = next(enough, most)
     return [decimals[key] for key in keys]

@@ -108,15 +108,21 @@ def _panels(strips: Sequence[Strip], room: int) -> Iterator[list[Strip]]:
     def fits(columns: Sequence[Strip]) -> bool:
         return _span(_widths(columns, least)) <= room
 
-    key, panel = strips[0], [strips[0]]
+    def joined(runs: Sequence[list[Strip]]) -> list[Strip]:
+        return [strips[0], *(strip for run in runs for strip in run)]
+
+    panels: list[list[list[Strip]]] = [[]]
     for band, grouped in groupby(strips[1:], lambda strip: strip.band):
-        run = list(grouped)
-        for columns in [run] if band and fits([key, *run]) else [[strip] for strip in run]:
-            if len(panel) > 1 and not fits([*panel, *columns]):
-                yield panel
-                panel = [key]
-            panel += columns
-    yield panel
+        whole = list(grouped)
+        for run in [whole] if band and fits(joined([whole])) else [[strip] for strip in whole]:
+            if panels[-1] and not fits(joined([*panels[-1], run])):
+                panels.append([])
+            panels[-1].append(run)
+    # A stub of a panel, such as the action alone, keeps the columns before it for company.
+    is_stub = len(panels[-1]) <= 2 and not any(strip.band for strip in joined(panels[-1]))
+    if is_stub and panels[1:] and panels[-2][1:] and fits(joined([panels[-2][-1], *panels[-1]])):
+        panels[-1].insert(0, panels[-2].pop())
+    yield from map(joined, panels)
 
 
 def _print_panel(console: Console, strips: Sequence[Strip], screen: Screen) -> None:

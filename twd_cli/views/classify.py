@@ -151,7 +151,7 @@ class ClassifyView:
             )
             return self._region_map() + bars
 
-        many = len(actions) > 2 * MOST_CHARTED
+        many = len(actions) > MOST_CHARTED
         return Section("Decision regions", Table(fields, "regions" if many else None, rows), charts=charts)
 
     def _members(self) -> list[list[str]] | None:

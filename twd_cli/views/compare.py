@@ -83,15 +83,15 @@ def _rules(contenders: Sequence[Contender]) -> Section:
     fields = [
         own("Costs", "costs", [c.name for c in contenders]),
         own("Rule", "rule", [c.outcome.costs.rule for c in contenders]),
-        own("Parameters", "parameters", [c.parameters for c in contenders]),
+        own("Params", "parameters", [c.parameters for c in contenders]),
         own("Conflicts", "conflicts", [c.outcome.conflicts for c in contenders]),
         own("Redundant", "redundant", [c.outcome.redundant for c in contenders]),
         own("Deferred", "deferred", [c.deferred for c in contenders]),
-        costs("These rows", "mean_cost"),
-        costs("Leave-one-out", "loo_mean_cost"),
+        costs("Given", "mean_cost"),
+        costs("Left out", "loo_mean_cost"),
     ]
     remarks = [
-        "* the least. On these rows the pricing matrix wins or ties by construction, so go by leave-one-out.",
+        "* the least. On the rows given, the pricing matrix cannot lose, so go by each row left out.",
         "Conflicts and deferrals count rows, and a conflict is a deferral too. Redundant counts NEG statements.",
     ]
     priced = [c for c in contenders if c.loo_mean_cost is not None]

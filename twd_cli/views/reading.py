@@ -54,13 +54,15 @@ def reading_notes(inputs: Inputs) -> list[str]:
 
 
 def cost_in_words(costs: CostMatrix, truth: int, action: int) -> str:
-    choice = costs.choices[action]
+    choice, cost = costs.choices[action], exact(costs.cost(truth, action))
+    if costs.rule == "yao":
+        return f"{choice.name[:3]} for a row {'in' if choice.target == truth else 'out of'} the class costs {cost}"
     doing = (
         "deferring"
         if choice.name.lower() == "defer" and choice.stance is Stance.DEFER
         else f"deciding {choice.name}"
     )
-    return f"{doing} when the truth is {costs.classes[truth]} costs {exact(costs.cost(truth, action))}"
+    return f"{doing} when the truth is {costs.classes[truth]} costs {cost}"
 
 
 def telling_cost(costs: CostMatrix) -> str:

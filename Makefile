@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench docs
+
+demo: .venv/.plain
+	cd samples/paper && ../../$(BIN)/twd classify table.csv --costs m0.csv
+
+test: .venv/.dask,report,test
+	$(BIN)/pytest
+
+lint: .venv/.dask,report,lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.bench,report
+	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.commands
+	$(BIN)/python -m benchmarks.reducts
+	$(BIN)/python -m benchmarks.learning
+
+docs: .venv/.plain
+	$(BIN)/python tests/reference.py > docs/commands.md
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.plain: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+# The name after the dot lists the extras.
+.venv/.%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	@touch $@
