@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from itertools import pairwise
-from math import log2
+from math import log2, nextafter
 from typing import Literal
 
 import numpy as np
@@ -82,7 +82,7 @@ def cuts_in(gaps: Ints, numbers: Floats) -> Floats:
 def _between(low: float, high: float) -> float:
     """The midpoint, without the float noise (3.35, not 3.3499999999999996) that would spoil its label."""
     middle = low / 2 + high / 2
-    candidates = (float(f"{middle:.15g}"), middle, low, high - max(1, abs(high)), 0.0)
+    candidates = (float(f"{middle:.15g}"), middle, low, high - max(1, abs(high)), nextafter(high, low))
     return next((cut for cut in candidates if np.isfinite(cut) and low <= cut < high), low)
 
 

@@ -78,7 +78,9 @@ def imitate(
     for limit in LIMITS:
         scores = regression.scores_of(draft.fit)
         forest = grow(rows.points, targets, scores, SEARCH, rng)
-        candidates = _candidates(forest.paths(axes), draft.terms)
+        candidates = _candidates(forest.paths(axes), draft)
+        if not candidates:
+            break
         kept, added = _choose(draft, candidates, levels, *slopes(scores, targets), limit, price)
         if not added and len(kept) == len(draft.terms):
             break
@@ -94,14 +96,30 @@ def _key(conditions: Conditions) -> tuple[tuple[int, bytes], ...]:
     return tuple((condition.attribute, condition.allows.tobytes()) for condition in conditions)
 
 
-def _candidates(paths: Iterable[Conditions], known: Sequence[Conditions]) -> list[Conditions]:
+def _candidates(paths: Iterable[Conditions], draft: Draft) -> list[Conditions]:
     """The paths; and paths and known terms less one condition, as a first split is often beside the point."""
-    paths = [*paths]
+    paths, known = [*paths], draft.terms
     shorter = (part for path in [*paths, *known] for part in combinations(path, len(path) - 1))
-    found = {_key(term): term for term in [*paths, *shorter] if len(term) > 1}
+    terms = (_plainest(term, draft.features) for term in [*paths, *shorter] if len(term) > 1)
+    found = {_key(term): term for term in terms}
     for term in known:
         found.pop(_key(term), None)
     return list(found.values())
+
+
+def _plainest(term: Conditions, features: Features) -> Conditions:
+    """Of the four corners that two conditions make, the smallest. Any one, with single points, does the same."""
+
+    def rarer(condition: Condition) -> Condition:
+        rows, allows = features.support[condition.attribute], condition.allows
+        is_middle = features.ordered[condition.attribute] and allows[0] == allows[-3]
+        return (
+            condition
+            if is_middle or 2 * rows[allows].sum() <= rows.sum()
+            else replace(condition, allows=~allows)
+        )
+
+    return tuple(map(rarer, term)) if len(term) == 2 else term
 
 
 def _met(terms: Sequence[Conditions], levels: Sequence[Ints]) -> Bools:

@@ -18,6 +18,7 @@ from twd_cli.learn.trees import Axes, Growth, grow
 STRENGTHS = 0.02 * 5.0 ** np.arange(-1, 8)  # prior variances, tried in turn until the held-out loss rises
 GREEDY = Growth(trees=24, depths=(2, 3, 4, 4), axes_tried=0.5, splitter="best")
 RANDOM = Growth(trees=24, depths=(4, 5, 6), axes_tried=0.7, splitter="random")
+WORTHWHILE_SHARE, WORTHWHILE_A_ROW = 0.005, 0.0003  # a smaller fall in that loss ends the search
 NODE_VARIANCE = 0.3
 EVEN_BLEND = 3.0  # the pull of the weights towards equal shares, and of their sum towards 1
 
@@ -90,7 +91,7 @@ class Family:
         for step in (1, -1):
             while 0 <= best.strength + step < len(STRENGTHS):
                 loss, other = at(best.strength + step, best.fits)
-                if loss > 0.995 * least - 0.1:
+                if loss > (1 - WORTHWHILE_SHARE) * least - 0.1 - WORTHWHILE_A_ROW * truth.sum():
                     break
                 least, best = loss, other
             if best.strength != first:

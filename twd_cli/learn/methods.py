@@ -15,6 +15,8 @@ from twd_cli.learn.model import Savable
 
 Method = Literal["auto", "table", "scorecard"]
 
+FOLDS = 5
+
 
 @dataclass(frozen=True, eq=False)
 class Choice:
@@ -30,7 +32,7 @@ def fit_method(counts: Counts, costs: CostMatrix, method: Method, bins: Bins, se
             estimates["table"] = leave_one_out_cost(table.groups, costs)
         if method == "table":
             return Choice(table, estimates)
-    from twd_cli.learn.scorecard import FOLDS, fit_with_trial  # scikit-learn takes a second to load
+    from twd_cli.learn.scorecard import fit_with_trial  # scikit-learn takes a second to load
 
     card, trial = fit_with_trial(counts, bins, seed)
     if costs.per_class:

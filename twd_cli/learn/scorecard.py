@@ -10,27 +10,24 @@ from threadpoolctl import threadpool_limits
 from twd_cli.core.arrays import Floats, Ints
 from twd_cli.core.counts import Column, Counts
 from twd_cli.learn.conjunctions import Draft, imitate
+from twd_cli.learn.effort import Effort
 from twd_cli.learn.ensemble import Fold, Rows, fit_ensemble
 from twd_cli.learn.features import Features, indicators
 from twd_cli.learn.folds import held_out_weights, part_of, sample, thin
 from twd_cli.learn.levels import Bins, levels_in
 from twd_cli.learn.logistic import Fit, Reals, Regression, as_scores, log_loss, slopes, softmax
 from twd_cli.learn.merging import finished
-from twd_cli.learn.points import Scorecard
+from twd_cli.learn.points import DIGITS, Scorecard
 from twd_cli.learn.trees import Axes
 
-FOLDS = 4
-FOLDS_IF_LARGE = 6  # of which only the first few are run
-TREE_CELLS = 30  # what trees or conjunctions add to an entry's cells
 MOST_REAL_PROBES = 10_000
 LEAST_MADE_PROBES = 2_000
 SWAPPED = 0.2  # the share of a made-up row's cells that come from other rows
 PROBE_WEIGHT = 20.0  # probes carry no noise, so the prior should hardly pull against them
-LEAST_GAIN, LEAST_GAIN_SHARE = (
-    0.025,
-    5e-5,
-)  # of a conjunction: in log loss over the table, and as a share of it
+LEAST_GAIN = 0.025  # of a conjunction, in log loss over the whole table
+LEAST_GAIN_SHARE = 5e-5  # the same, as a share of the held-out log loss
 MERGING_SHARE = 0.002  # of the held-out log loss, given up for fewer intervals
+MERGING_ROWS = 5_000  # past this the share shrinks, as finer differences become real
 POLISH_VARIANCE = 0.05
 
 
@@ -52,7 +49,7 @@ def fit_with_trial(
 ) -> tuple[Scorecard, Trial]:
     counts, present = counts.compact(), np.flatnonzero(counts.class_sizes)
     if len(present) < 2 or not counts.attributes:
-        base = np.log(np.maximum(counts.class_sizes, 1) / counts.class_sizes.max()).round(3)
+        base = np.log(np.maximum(counts.class_sizes, 1) / counts.class_sizes.max()).round(DIGITS)
         card = Scorecard((), counts.class_sizes, base, ())
         return card, Trial(counts.decision.codes, counts.weights, card.beliefs((), len(counts.weights)))
     codes = np.searchsorted(present, counts.decision.codes)
@@ -69,53 +66,39 @@ def _fit(
     counts: Counts, bins: Bins, joint: bool, rng: np.random.Generator
 ) -> tuple[Draft, Reals, float, Trial]:
     """The draft, each cell's curvature, the loss that merging may cost an attribute, and the trial."""
-    cells, scores = len(counts.attributes) + TREE_CELLS, len(counts.classes) if len(counts.classes) > 2 else 1
-    # Time and memory go with entries × cells × scores, so a large table is thinned: more for the ensemble,
-    # which is fitted many times, than for the last fit. Thinning a class only shifts its base points.
-    large, large_steps = thin(counts, min(30_000_000 // cells, 10_000_000 // scores), rng)
-    most = min(
-        50_000, 8_000_000 // cells, 2_000_000 // scores, max(20 * scores, 200_000_000 // (cells * scores))
-    )
-    small, steps = thin(large, most, rng)
+    # Thinning a class only shifts its base points, which is undone below.
+    effort = Effort.of(counts)
+    large, large_steps = thin(counts, effort.last_entries, rng)
+    small, small_steps = thin(large, effort.ensemble_entries, rng)
     features = Features.of(large, bins)
     levels = levels_in(small.attributes, features.attributes)
     axes = Axes.of(features, levels, _targets(small))
-    rows = Rows.of(levels, features, axes)
+    rows, joint = Rows.of(levels, features, axes), joint and len(levels) > 1
 
-    runs = max(1, 8_000_000 // (len(small.weights) * cells * scores))
-    splits = list(
-        islice(
-            held_out_weights(small, min(small.rows, FOLDS if runs >= FOLDS else FOLDS_IF_LARGE), rng),
-            min(runs, FOLDS),
-        )
-    )
+    parts, runs = effort.folds(small)
+    splits = list(islice(held_out_weights(small, parts, rng), runs))
     folds = [Fold(*_part(rows, small, small.weights - held), *_part(rows, small, held)) for held in splits]
-    ensemble = fit_ensemble(features, folds, joint and len(levels) > 1, rng)
+    ensemble = fit_ensemble(features, folds, joint, rng)
     held_targets = np.concatenate([fold.held_targets for fold in folds])
-    loss = log_loss(ensemble.held_scores, held_targets) / held_targets.sum() * small.rows
+    loss = log_loss(ensemble.held_scores, held_targets) / float(held_targets.sum()) * small.rows
+    steps, truth = small_steps * large_steps, held_targets.argmax(axis=1)
+    chances = softmax(ensemble.held_scores + as_scores(np.log(steps))).astype(np.float64)
+    trial = Trial(truth, np.concatenate([held[held > 0] for held in splits]) * steps[truth], chances)
 
     probe_levels, weights = _probes(small, features, rng)
     probes = Rows.of(probe_levels, features, axes)
     targets = softmax(ensemble.scores(probes)) * weights[:, None]
+    del ensemble, folds, rows
     price = PROBE_WEIGHT * max(LEAST_GAIN, LEAST_GAIN_SHARE * loss)
-    draft = imitate(
-        features, axes if joint and len(levels) > 1 else None, probe_levels, probes, targets, price, rng
-    )
-    met = draft.cells(probes.cells, probe_levels)
-    mass = met.T @ slopes(draft.scores(met), targets)[1]
+    draft = imitate(features, axes if joint else None, probe_levels, probes, targets, price, rng)
+    cells = draft.cells(probes.cells, probe_levels)
+    mass = cells.T @ slopes(draft.scores(cells), targets)[1]
 
-    draft = draft.shifted(as_scores(np.log(steps)))
-    if small is not large or len(splits) < FOLDS:
+    draft = draft.shifted(as_scores(np.log(small_steps)))
+    if small is not large or runs < parts:
         draft = _polished(draft, large)
-    draft = draft.shifted(as_scores(np.log(large_steps)))
-
-    steps, truth = steps * large_steps, held_targets.argmax(axis=1)
-    chances = softmax(ensemble.held_scores + as_scores(np.log(steps)))
-    trial = Trial(
-        truth, np.concatenate([held[held > 0] for held in splits]) * steps[truth], chances.astype(np.float64)
-    )
-    allowance = MERGING_SHARE * min(1, (5000 / small.rows) ** 0.5) * PROBE_WEIGHT * max(loss, 1) / len(levels)
-    return draft, mass, allowance, trial
+    share = MERGING_SHARE * min(1, (MERGING_ROWS / large.rows) ** 0.5) / len(levels)
+    return draft.shifted(as_scores(np.log(large_steps))), mass, share * PROBE_WEIGHT * max(loss, 1), trial
 
 
 def _targets(counts: Counts) -> Reals:

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from twd_cli.core.arrays import Bools, Ints, Texts
 from twd_cli.learn.bins import number_text
 from twd_cli.learn.levels import Condition, Levels
+from twd_cli.learn.lookup import Lookup
 from twd_cli.learn.points import Effect, Scorecard
 
 
@@ -68,11 +69,17 @@ def term_words(card: Scorecard) -> list[str]:
 class KeyWords:
     """The 'if' of a table's rules."""
 
-    def __init__(self, attributes: Sequence[Levels]) -> None:
-        self._words = [pa.array(level_words(attribute), pa.string()) for attribute in attributes]
+    def __init__(self, table: Lookup) -> None:
+        self._words = {
+            index: pa.array(level_words(attribute), pa.string())
+            for index, attribute in enumerate(table.attributes)
+            if attribute.cuts is None
+            or len(attribute.cuts)
+            or table.keys[index].any()  # one bin says nothing
+        }
 
     def of(self, levels: Sequence[Ints], entries: int) -> Texts:
-        parts = [words.take(level) for words, level in zip(self._words, levels, strict=True)]
+        parts = [words.take(levels[index]) for index, words in self._words.items()]
         if not parts:
             return pa.repeat("always", entries)
         return pc.binary_join_element_wise(*parts, " and ")

@@ -121,7 +121,8 @@ class PredictView:
 
     @cached_property
     def _key_words(self) -> KeyWords:
-        return KeyWords(self.use.attributes)
+        assert isinstance(self.use.model.predictor, Lookup)
+        return KeyWords(self.use.model.predictor)
 
     def _by_group(self, rows: NewRows, favoured: Ints, rival: Ints) -> Account:
         """The one reason is the row's group; the classes' sizes in the whole table are the rest."""

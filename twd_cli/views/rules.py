@@ -35,7 +35,7 @@ class RulesView:
         return Section("Rules, largest first", Stream(self._parts, len(self.table.pattern)), remarks=[remark])
 
     def _parts(self) -> Iterator[Table]:
-        table, decisions, words = self.table, self.decisions, KeyWords(self.table.attributes)
+        table, decisions, words = self.table, self.decisions, KeyWords(self.table)
         sizes = table.groups.sizes
         order, step = np.argsort(-sizes, kind="stable"), CELLS_AT_ONCE // (len(table.keys) + 1) + 1
         for start in range(0, len(order), step):

@@ -116,6 +116,6 @@ class TermsView:
         return float(np.ptp(term.points[self.card.class_sizes > 0]))
 
     def _variance(self, term: Term) -> float:
-        """Over the training rows. A term that nearly every row meets says little, however many points it has."""
+        """Over the training rows. A term that nearly every row meets says little, whatever its points."""
         share = term.support / self._rows
         return self._spread(term) ** 2 * share * (1 - share)

@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+from builders import counts_of
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+
+from twd_cli.core.costs import error_costs
+from twd_cli.learn import effort
+from twd_cli.learn.logistic import Regression, softmax
+from twd_cli.learn.methods import fit_method
+from twd_cli.learn.scorecard import fit_scorecard
+from twd_cli.views.conditions import conjunction_words
+
+
+def population(rows, seed, base=-1.0):
+    """A trend, a conjunction and a column of noise; and each row's true probability of yes."""
+    rng = np.random.default_rng(seed)
+    income, months = rng.normal(size=rows).round(2), rng.integers(0, 48, rows)
+    status, noise = rng.choice(["none", "some", "much"], rows), rng.choice(["p", "q"], rows)
+    chance = 1 / (1 + np.exp(-(base + income + 4 * ((status == "none") & (months > 24)))))
+    labels = np.where(rng.random(rows) < chance, "yes", "no")
+    cells = list(zip(income, status, months, noise, labels, strict=True))
+    return counts_of(
+        cells, ["income", "status", "months", "noise"], ["no", "yes"], ["income", "months"]
+    ), chance
+
+
+def chances(card, counts):
+    return card.beliefs(counts.attributes, len(counts.weights))
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_regression_equals_scikit_learns(classes):
+    rng = np.random.default_rng(0)
+    cells = (rng.random((2000, 6)) < 0.4).astype(np.float32)
+    truth = (cells @ rng.normal(size=(6, classes)) + rng.gumbel(size=(2000, classes))).argmax(axis=1)
+    regression = Regression(
+        sparse.csr_array(cells), sparse.eye_array(6, format="csr"), np.eye(classes)[truth]
+    )
+    fit = regression.solve(np.full(6, 0.01), tolerance=1e-7)
+    expected = LogisticRegression(C=0.01, tol=1e-8).fit(cells, truth).predict_proba(cells)
+    assert softmax(regression.scores_of(fit)) == pytest.approx(expected, abs=2e-3)
+
+
+def test_it_finds_the_conjunction_and_the_true_probabilities():
+    (training, _), (new, truth) = population(2500, 0), population(2000, 1)
+    card = fit_scorecard(training)
+    strongest = max(card.conjunctions, key=lambda term: abs(term.points[1]) * term.support**0.5)
+    assert {card.attributes[c.attribute].name for c in strongest.conditions} == {"status", "months"}
+    assert "24.5" in conjunction_words(card.attributes, strongest.conditions)
+    assert len(card.conjunctions) <= 120
+    assert max(len(term.conditions) for term in card.conjunctions) <= 4
+    alone = fit_scorecard(training, conjunctions=False)
+    error, additive_error = (np.abs(chances(model, new)[:, 1] - truth).mean() for model in (card, alone))
+    assert not alone.conjunctions
+    assert error < 0.04 < 0.07 < additive_error
+
+
+def test_a_thinned_table_gives_probabilities_for_the_whole_one(monkeypatch):
+    monkeypatch.setattr(effort, "MOST_ENSEMBLE_ENTRIES", 1500)
+    monkeypatch.setattr(effort, "MOST_CELLS", 4000 * 34)
+    (training, _), (new, truth) = population(12000, 0, base=-3.5), population(2000, 1, base=-3.5)
+    card = fit_scorecard(training)
+    assert chances(card, new)[:, 1].mean() == pytest.approx(truth.mean(), rel=0.1)
+    assert np.abs(chances(card, new)[:, 1] - truth).mean() < 0.025
+    assert all(effect.support.sum() == 12000 for effect in card.effects)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [("x", 1, "a")],
+        [("x", 1, "a"), ("y", 2, "b")],
+        [("x", 1, "a"), ("x", 1, "b"), ("x", 1, "c")],
+        [(None, None, "a"), (None, 3, "c")] * 3,
+        [("x", n, "ab"[n > 6]) for n in [*range(14), np.inf, -np.inf, 1e308]] + [("y", None, "c")],
+    ],
+)
+@pytest.mark.parametrize("bins", ["auto", "none", 2])
+def test_awkward_tables_give_proper_probabilities(rows, bins):
+    counts = counts_of(rows, classes="abcd", numeric=["a2"])
+    found = chances(fit_scorecard(counts, bins), counts_of([*rows, ("new", 99, "a")], numeric=["a2"]))
+    assert found.sum(axis=1) == pytest.approx(1)
+    assert ((found > 0) == (counts.class_sizes > 0)).all()
+
+
+def test_auto_takes_the_counts_only_where_they_are_clearly_cheaper():
+    parity = [(*f"{n:08b}", ["no", "yes"][n.bit_count() % 2]) for n in range(256)]
+    costs = error_costs(["no", "yes"], 4, 1)
+    repeated = counts_of(parity, classes=costs.classes, weights=[6] * 256)
+    assert fit_method(repeated, costs, "auto", "auto", 0).predictor.method == "table"
+    assert fit_method(population(300, 0)[0], costs, "auto", "auto", 0).predictor.method == "scorecard"
