@@ -8,6 +8,16 @@ from math import lcm
 from typing import Self
 
 from twd_cli.analysis.subsets import Subset, members, subset_of
+from twd_cli.core.costs import CostMatrix
+from twd_cli.errors import UsageError
+
+
+def require_cost_per_row(costs: CostMatrix) -> None:
+    if costs.per_class:
+        raise UsageError(
+            f"Tests are weighed against a cost per row, which the {costs.rule} rule does not give.",
+            "Give --costs a file with one action for each row; twd costs --for TABLE writes one.",
+        )
 
 
 @dataclass(frozen=True)

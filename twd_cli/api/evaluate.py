@@ -9,6 +9,7 @@ from typing import Unpack
 from twd_cli.amounts import Amount
 from twd_cli.analysis.capacity import Capacity
 from twd_cli.api.fit import ModelSource, check_learning, use_model
+from twd_cli.api.plan_evaluate import cross_validated_plan, saved_with_tests
 from twd_cli.api.result import Result, gauges_for
 from twd_cli.core.costs import CostMatrix
 from twd_cli.core.counts import Counts
@@ -17,7 +18,8 @@ from twd_cli.errors import InputError, UsageError
 from twd_cli.files.action_column import read_actions
 from twd_cli.files.cost_file import CostSource
 from twd_cli.files.inputs import Inputs, read_inputs
-from twd_cli.files.model_use import read_for_model
+from twd_cli.files.model_use import ModelUse, read_for_model
+from twd_cli.files.price_file import PriceSource, read_price_file
 from twd_cli.files.spec import Bins, TableOptions, TableSpec
 from twd_cli.files.table import TableSource
 from twd_cli.learn.assessment import Assessment, Bill, cross_validate, outcomes_on, splits
@@ -42,16 +44,21 @@ def evaluate(
     model: ModelSource | None = None,
     actions: str | None = None,
     capacity: Amount | None = None,
+    test_costs: PriceSource | None = None,
     **options: Unpack[TableOptions],
 ) -> Result:
     """Cross-validate `fit` (10 folds, seed 0); or price a `model`, or the column of `actions`, on these rows.
 
+    With `test_costs`, the costs include the tests, and it is a plan that is cross-validated.
     Sections: summary, baselines, confusion, reliability.
     """
     learning: dict[str, object] = {"--folds": folds, "--seed": seed, "--method": method, "--bins": bins}
     learning["--attributes"] = options.get("attributes")
+    prices = None if test_costs is None else read_price_file(test_costs, TableSpec(**options))
     if actions is not None:
-        _refuse_beside("--actions", learning | {"--model": model, "--capacity": capacity})
+        _refuse_beside(
+            "--actions", learning | {"--model": model, "--capacity": capacity, "--test-costs": test_costs}
+        )
         inputs = _read(table, costs, replace(TableSpec(**options), attributes=[actions]))
         view = _given_actions(inputs)
     elif model is not None:
@@ -59,22 +66,24 @@ def evaluate(
         use, spec = use_model(model, costs, options)
         inputs = read_for_model(table, use, spec)
         places = _places(capacity, inputs)
-        assessment = Assessment(outcomes_on(inputs.counts, use, use.costs), use.costs, places)
-        facts = [*reading_facts(inputs), ("Model", f"{use.name}: a {use.method}")]
-        view = EvaluateView(
-            Policy("model", "The model", assessment.bill), facts, reading_notes(inputs), assessment
-        )
+        with_tests = prices is not None or use.method == "plan"
+        view = saved_with_tests(inputs, use, prices, places) if with_tests else _saved(inputs, use, places)
     else:
         settings = method or "auto", "auto" if bins is None else bins, seed or 0
         check_learning(*settings)
         if folds is not None and folds < 2:
             raise UsageError(f"--folds takes a whole number from 2 up, not {folds}.")
         inputs = _read(table, costs, TableSpec(**options))
-        view = _cross_validated(inputs, folds or FOLDS, _places(capacity, inputs), *settings)
+        if inputs.counts.rows < 2:
+            raise InputError(f"{inputs.table.table.name} has one row, so none can be held out.")
+        validate = _cross_validated if prices is None else partial(cross_validated_plan, prices)
+        view = validate(inputs, folds or FOLDS, _places(capacity, inputs), *settings)
     bill = view.subject.bill
     name = "the cost per row" if actions else "the held-out cost per row"
     gauges = gauges_for(inputs.costs, name, lambda: bill.mean, lambda: Fraction(bill.deferred, bill.rows))
-    return Result(view.document(inputs.table.table.name), inputs.paths, gauges)
+    return Result(
+        view.document(inputs.table.table.name), [*inputs.paths, *(prices.paths if prices else ())], gauges
+    )
 
 
 def _refuse_beside(flag: str, others: dict[str, object]) -> None:
@@ -102,6 +111,14 @@ def _places(capacity: Amount | None, inputs: Inputs) -> int | None:
     return None if capacity is None else Capacity.of(capacity, costs).places(inputs.counts.rows)
 
 
+def _saved(inputs: Inputs, use: ModelUse, places: int | None) -> EvaluateView:
+    assessment = Assessment(outcomes_on(inputs.counts, use, use.costs), use.costs, places)
+    facts = [*reading_facts(inputs), ("Model", f"{use.name}: a {use.method}")]
+    return EvaluateView(
+        Policy("model", "The model", assessment.bill), facts, reading_notes(inputs), assessment
+    )
+
+
 def _given_actions(inputs: Inputs) -> EvaluateView:
     counts, costs = inputs.counts, _priced(inputs.costs)
     bill = Bill(confusion_table(counts.decision.codes, read_actions(inputs), counts.weights, costs), costs)
@@ -115,8 +132,6 @@ def _cross_validated(
     inputs: Inputs, folds: int, places: int | None, method: Method, bins: Bins, seed: int
 ) -> EvaluateView:
     counts, costs = inputs.counts.compact(), inputs.costs
-    if counts.rows < 2:
-        raise InputError(f"{inputs.table.table.name} has one row, so none can be held out.")
     folds, methods = min(folds, counts.rows), Counter[str]()
 
     def learner(training: Counts) -> Predictor:

@@ -13,9 +13,10 @@ from twd_cli.files.inputs import Inputs, check_bins, read_inputs
 from twd_cli.files.model_file import model_bytes, read_model
 from twd_cli.files.model_use import ModelUse
 from twd_cli.files.output import refuse_to_replace, replacing
+from twd_cli.files.price_file import PriceSource, read_price_file, with_prices
 from twd_cli.files.spec import Bins, TableOptions, TableSpec
 from twd_cli.files.table import FilePath, TableSource
-from twd_cli.learn.methods import Method, fit_method
+from twd_cli.learn.methods import Choice, Method, fit_method
 from twd_cli.learn.model import Model, Savable
 from twd_cli.views.explain import fit_document
 from twd_cli.views.reading import reading_facts, reading_notes
@@ -42,6 +43,7 @@ def fit(
     costs: CostSource,
     *,
     output: FilePath | None = None,
+    test_costs: PriceSource | None = None,
     method: Method = "auto",
     bins: Bins = "auto",
     seed: int = 0,
@@ -49,14 +51,21 @@ def fit(
 ) -> Fitted:
     """Learn class probabilities from past cases. `output` is where to save the model.
 
-    Sections: summary, and terms and weights for a scorecard, or rules for a table.
+    With `test_costs`, learn a plan: which test to order next, and when to stop.
+    Sections: summary, and terms and weights for a scorecard, rules for a table, or plan and tests.
     """
     check_learning(method, bins, seed)
     spec = replace(TableSpec(**options), reread=False)
-    inputs = read_inputs(table, costs, spec)
+    price_file = None if test_costs is None else read_price_file(test_costs, spec)
+    inputs, prices = with_prices(read_inputs(table, costs, spec), price_file)
     if output is not None:
         refuse_to_replace(output, inputs.paths)
-    choice = fit_method(inputs.counts, inputs.costs, method, bins, seed)
+    if price_file is None:
+        choice = fit_method(inputs.counts, inputs.costs, method, bins, seed)
+    else:
+        from twd_cli.learn.plan_learning import Groundwork, learn_plan  # loads scipy
+
+        choice = Choice(learn_plan(Groundwork.of(inputs.counts, inputs.costs, prices, method, bins, seed)))
     model = Model(choice.predictor, inputs.costs, inputs.table.roles.decision, spec.values == "exact")
     use = ModelUse.of(model, None, None, TableSpec())
     notes = [*reading_notes(inputs), *_unused(inputs, choice.predictor)]
@@ -87,6 +96,8 @@ def use_model(
 
 
 def _unused(inputs: Inputs, predictor: Savable) -> list[str]:
+    if predictor.method == "plan":
+        return []  # leaving tests out is its job, and it lists those that it uses
     kept = {attribute.name for attribute in predictor.attributes}
     uncut = [a.name for a in predictor.attributes if a.cuts is not None and not len(a.cuts)]
     dropped = [name for name in inputs.counts.names if name not in kept]

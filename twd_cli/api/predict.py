@@ -8,6 +8,7 @@ from twd_cli.amounts import Amount
 from twd_cli.analysis.capacity import Capacity
 from twd_cli.analysis.triage import Scored, Triage
 from twd_cli.api.fit import ModelSource, use_model
+from twd_cli.api.plan_predict import follow_plan
 from twd_cli.api.result import Result, triage_gauges
 from twd_cli.errors import UsageError
 from twd_cli.files.cells import Batch
@@ -16,6 +17,7 @@ from twd_cli.files.model_use import NewCells
 from twd_cli.files.scores import read_truth
 from twd_cli.files.spec import TableOptions
 from twd_cli.files.table import Table, TableSource
+from twd_cli.learn.plan import Plan
 from twd_cli.render.document import now
 from twd_cli.threads import ordered_map
 from twd_cli.views.predict import NewRows, PredictView, unseen_note
@@ -31,12 +33,14 @@ def predict(
     explain: bool = False,
     reasons: int | None = None,
     capacity: Amount | None = None,
+    final: bool = False,
     **options: Unpack[TableOptions],
 ) -> Result:
     """Give each row its action of least risk, under `costs` or else those that the model was fitted with.
 
     `explain` adds three reasons to each row, or as many as `reasons`. `decision` names the column of true
-    classes, if there is one. The rows are read when they are asked for.
+    classes, if there is one. The rows are read when they are asked for. A plan answers TEST(<attribute>)
+    for a missing value that it needs, unless the values are `final`.
     Sections: summary, regions, confusion, rows.
     """
     if reasons is not None and reasons < 1:
@@ -45,6 +49,8 @@ def predict(
     spec = replace(spec, reread=spec.reread or capacity is not None)
     limit = None if capacity is None else Capacity.of(capacity, use.costs)
     source = Table(table, spec, "new rows")
+    if isinstance(use.model.predictor, Plan):
+        return follow_plan(source, use.model.predictor, use, limit, explain or bool(reasons), final)
     cells = NewCells(source, use.model)
     truth = None if spec.decision is None else source.column(spec.decision, "--decision")
     unseen = 0

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Unpack, get_args
 
+from twd_cli.analysis.price_list import require_cost_per_row
 from twd_cli.analysis.sequential import run_stages
 from twd_cli.analysis.stage_order import best_order, one_by_one
 from twd_cli.analysis.stages import PassOn, Staging
@@ -43,11 +44,7 @@ def sequential(
     price_file = None if test_costs is None else read_price_file(test_costs, spec)
     inputs, prices = with_prices(read_inputs(table, costs, spec).binned(bins), price_file)
     matrix = inputs.costs
-    if matrix.per_class:
-        raise UsageError(
-            f"Stages need a cost per row, which the {matrix.rule} rule does not give.",
-            "Give --costs a file with one action for each row; twd costs --for TABLE writes one.",
-        )
+    require_cost_per_row(matrix)
     if pass_on == "deferred" and not matrix.defers.any():
         raise UsageError(
             "No action is known to be a deferral, so no row could go on.", "Name it with --defer ACTION."

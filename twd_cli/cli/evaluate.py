@@ -20,6 +20,7 @@ from twd_cli.cli.fit import learning_options
 @options.capacity_option
 @learning_options
 @options.costs_option()
+@options.test_costs_option
 @options.cost_file_options
 @options.table_options
 @gate_options
@@ -29,7 +30,8 @@ def evaluate(**flags: Any) -> "twd_cli.Result":
     Example: twd evaluate past.csv --costs costs.csv --max-cost 0.4
 
     Fits a model on all folds but one, bins included, and prices its decisions on the fold left out.
-    With --model, give it rows that the model was not fitted on.
+    With --model, give it rows that the model was not fitted on. With --test-costs, a plan's total
+    cost is set beside no tests, all tests and the best fixed set.
 
     --max-cost tests the held-out cost per row, so CI can block a worse model.
     """

@@ -21,5 +21,6 @@ def explain(**flags: Any) -> "twd_cli.Result":
 
     For a scorecard: its terms, strongest first, with their points and the training rows that met them.
     For a table: its if-then rules, the deferring ones included; --costs shows them under other costs.
+    For a plan: its tree of tests.
     """
     return twd_cli.explain(**flags)

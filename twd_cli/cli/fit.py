@@ -8,7 +8,7 @@ import twd_cli
 from twd_cli.cli import options
 from twd_cli.cli.deliver import delivers
 
-MODEL_SECTIONS = ["summary", "terms", "weights", "rules"]
+MODEL_SECTIONS = ["summary", "terms", "weights", "rules", "plan", "tests"]
 
 learning_options = options.together(
     options.flag(
@@ -35,6 +35,7 @@ learning_options = options.together(
 )
 @learning_options
 @options.costs_option(required=True)
+@options.test_costs_option
 @options.cost_file_options
 @options.table_options
 @delivers(MODEL_SECTIONS, output_flag=False)
@@ -44,6 +45,8 @@ def fit(**flags: Any) -> "twd_cli.Result":
 
     Learns each class's probability from past cases, and prints the model. There is nothing to tune, and
     numbers are binned unless --bins is none. The costs are saved with the model; twd predict can use others.
+
+    With --test-costs it learns a plan: which test to order next, given the results so far, and when to stop.
 
     twd evaluate, with the same flags, gives the cost to expect.
     """

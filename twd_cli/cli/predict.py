@@ -16,6 +16,7 @@ from twd_cli.cli.deliver import delivers, gate_options, request
 @click.option(
     "--reasons", type=click.IntRange(1, 1000), metavar="N", help="Explain with N reasons.  [default: 3]"
 )
+@click.option("--final", is_flag=True, help="With a plan: a missing value is a test that gave no result.")
 @options.capacity_option
 @options.costs_option()
 @options.cost_file_options
@@ -33,6 +34,7 @@ def predict(**flags: Any) -> "twd_cli.Result":
 
     Passes each row through, and adds its action, risk and probabilities. Columns are matched by name, and
     values may be missing or new. --costs replaces the model's costs with no need to fit again. - is stdin.
+    A plan answers TEST(<attribute>) where it needs a value that the row lacks.
 
     --max-cost tests the expected cost; or with --decision, the real cost, which is then reported too.
     """

@@ -8,6 +8,7 @@ import numpy as np
 
 from twd_cli.core.arrays import Ints
 from twd_cli.files.model_values import member, numbers, require, whole_number, whole_numbers
+from twd_cli.files.plan_body import read_plan, write_plan
 from twd_cli.learn.levels import Condition, Levels
 from twd_cli.learn.lookup import Lookup
 from twd_cli.learn.model import Savable
@@ -89,4 +90,8 @@ def _read_table(body: Json, attributes: tuple[Levels, ...], class_sizes: Ints) -
     return table
 
 
-BODIES = {"scorecard": Body(_write_scorecard, _read_scorecard), "table": Body(_write_table, _read_table)}
+BODIES = {
+    "scorecard": Body(_write_scorecard, _read_scorecard),
+    "table": Body(_write_table, _read_table),
+    "plan": Body(write_plan, read_plan),
+}

@@ -31,6 +31,10 @@ class PriceFile:
     def name(self) -> str:
         return self.file.name
 
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return self.file.table.paths
+
     def of(self, table: DecisionTable) -> PriceList:
         """The prices of the table's attributes, in their order."""
         needed = table.counts.names
@@ -56,7 +60,7 @@ def with_prices(inputs: Inputs, file: PriceFile | None) -> tuple[Inputs, PriceLi
     """The inputs with the price file among them, and the attributes' prices. With no file, tests are free."""
     if file is None:
         return inputs, PriceList.free(inputs.counts.names)
-    paths, notes = (*inputs.paths, *file.file.table.paths), (*inputs.notes, *file.file.notes)
+    paths, notes = (*inputs.paths, *file.paths), (*inputs.notes, *file.file.notes)
     return replace(inputs, paths=paths, notes=notes), file.of(inputs.table)
 
 

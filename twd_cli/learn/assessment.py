@@ -46,7 +46,7 @@ class Bill:
 
     @property
     def standard_error(self) -> float:
-        return _mean_and_error(self.costs.floats.ravel(), self.confusion.ravel())[1]
+        return mean_and_error(self.costs.floats.ravel(), self.confusion.ravel())[1]
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -61,12 +61,12 @@ def cost_interval(prices: Floats, rows: Ints) -> tuple[float, float]:
     Without those rows, a sample that happens to hold no mistake would claim certainty.
     """
     least, most = float(prices.min()), float(prices.max())
-    low, below = _mean_and_error(np.append(prices, least), np.append(rows, 1))
-    high, above = _mean_and_error(np.append(prices, most), np.append(rows, 1))
+    low, below = mean_and_error(np.append(prices, least), np.append(rows, 1))
+    high, above = mean_and_error(np.append(prices, most), np.append(rows, 1))
     return max(least, low - Z_95 * below), min(most, high + Z_95 * above)
 
 
-def _mean_and_error(prices: Floats, rows: Ints) -> tuple[float, float]:
+def mean_and_error(prices: Floats, rows: Ints) -> tuple[float, float]:
     mean = np.average(prices, weights=rows)
     return float(mean), float(
         np.sqrt(np.average((prices - mean) ** 2, weights=rows) / max(rows.sum() - 1, 1))
@@ -113,11 +113,11 @@ class Assessment:
 
     @cached_property
     def bill(self) -> Bill:
-        return self._bill(self._refused)
+        return self.bill_refusing(self._refused)
 
     @property
     def never_deferring(self) -> Bill:
-        return self._bill(self.outcomes.weights)
+        return self.bill_refusing(self.outcomes.weights)
 
     @property
     def expected_cost(self) -> float:
@@ -159,7 +159,7 @@ class Assessment:
         admitted[saving == last] = np.diff(tied * (self.places - int(admitted.sum())) // tied[-1], prepend=0)
         return np.asarray(wanting - admitted)
 
-    def _bill(self, refused: Ints) -> Bill:
+    def bill_refusing(self, refused: Ints) -> Bill:
         rows = self.outcomes
         kept = confusion_table(rows.truth, rows.action, rows.weights - refused, self.costs)
         return Bill(kept + confusion_table(rows.truth, rows.fallback, refused, self.costs), self.costs)

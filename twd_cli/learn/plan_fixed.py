@@ -5,17 +5,15 @@ from functools import cache
 import numpy as np
 from scipy.sparse import eye_array
 
-from twd_cli.analysis.price_list import PriceList
 from twd_cli.analysis.subsets import Split, Subset, first_attributes, members
 from twd_cli.analysis.tally import Stakes, Tally
 from twd_cli.core.arrays import Floats
-from twd_cli.core.costs import CostMatrix
-from twd_cli.core.counts import Counts
 from twd_cli.learn.bins import apply_cuts, learn_cuts
 from twd_cli.learn.features import indicators
 from twd_cli.learn.folds import sample
 from twd_cli.learn.levels import FEW_NUMBERS
 from twd_cli.learn.logistic import Regression, softmax
+from twd_cli.learn.plan_learning import Groundwork
 from twd_cli.learn.plan_population import MOST_ENTRIES, Population
 
 MOST_SETS = 1_000
@@ -23,13 +21,14 @@ REGRESSION_ENTRIES = 3_000
 ALL_SETS_UP_TO = 8  # attributes
 
 
-def best_fixed_set(counts: Counts, population: Population, costs: CostMatrix, prices: PriceList) -> Subset:
+def best_fixed_set(ground: Groundwork) -> Subset:
     """The set of least price plus risk. A full fit for each set would be slow, so its risk is estimated.
 
     Leave-one-out counts are sound for a few tests, and see interactions. A quick regression on the
     population's probabilities holds up with many. The lower estimate stands.
     """
-    counts = sample(counts.compact(), MOST_ENTRIES, np.random.default_rng(0))
+    population, costs, prices = ground.population, ground.costs, ground.prices
+    counts = sample(ground.counts.compact(), MOST_ENTRIES, np.random.default_rng(0))
     whole = Split.whole(apply_cuts(counts, learn_cuts(counts, "auto", FEW_NUMBERS)))
     stakes = Stakes.of(counts, costs)
 

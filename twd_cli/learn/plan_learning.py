@@ -1,24 +1,70 @@
 """Learning a plan: which test to order next, and when to stop."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from twd_cli.analysis.price_list import PriceList
+from twd_cli.analysis.price_list import PriceList, require_cost_per_row
 from twd_cli.core.arrays import Bools, sum_by
 from twd_cli.core.costs import CostMatrix
 from twd_cli.core.counts import Counts
+from twd_cli.learn.levels import Bins
+from twd_cli.learn.lookup import Lookup
+from twd_cli.learn.methods import Method, fit_method
+from twd_cli.learn.model import Savable
 from twd_cli.learn.plan import STOP, Plan, Step
+from twd_cli.learn.plan_cuts import TINY, Cutter
 from twd_cli.learn.plan_population import Population
 from twd_cli.learn.plan_search import PlanSearch, Tree
 
-DIGITS = 6  # of the probabilities
+MOST_CANDIDATES = 64
+DIGITS = 9  # of the expected rows
 
 
-def learn_plan(counts: Counts, population: Population, costs: CostMatrix, prices: PriceList) -> Plan:
-    """`population` was made from `counts`."""
+@dataclass(frozen=True, eq=False)
+class Groundwork:
+    """What a plan is worked out from, all on the same attributes."""
+
+    counts: Counts
+    costs: CostMatrix
+    prices: PriceList
+    model: Savable  # with every one of those attributes
+    population: Population
+
+    @classmethod
+    def of(
+        cls, counts: Counts, costs: CostMatrix, prices: PriceList, method: Method, bins: Bins, seed: int
+    ) -> Self:
+        require_cost_per_row(costs)
+        names = _shortlist(counts, costs, prices)
+        counts = counts.project(names)
+        model = fit_method(counts, costs, method, bins, seed).predictor
+        population = Population.of(counts, None if isinstance(model, Lookup) else model, bins, seed)
+        return cls(counts, costs, prices.project(names), model, population)
+
+
+def _shortlist(counts: Counts, costs: CostMatrix, prices: PriceList) -> tuple[str, ...]:
+    """The attributes to plan with. Of very many, those that say most alone, and most for their price."""
+    if len(counts.attributes) <= MOST_CANDIDATES:
+        return counts.names
+    population = Population.of(counts, None)
+    mass, regrets = population.mass.sum(axis=0), costs.floats - costs.floats.min(axis=1, keepdims=True)
+    stake = float((mass @ regrets).min())
+    gains, _ = Cutter(population, regrets).best(np.arange(len(population.mass)), stake)
+    charges = np.array(prices.next_prices(0)) * mass.sum() + stake / MOST_CANDIDATES + TINY
+    place = np.minimum(*(np.argsort(np.argsort(-worth, kind="stable")) for worth in (gains, gains / charges)))
+    return tuple(counts.names[a] for a in np.sort(np.argsort(place, kind="stable")[:MOST_CANDIDATES]))
+
+
+def learn_plan(ground: Groundwork) -> Plan:
+    counts, population, prices = ground.counts, ground.population, ground.prices
+    # BLAS sums in an order that depends on its threads, and the same input must give the same plan.
+    with threadpool_limits(1, "blas"):
+        tree = PlanSearch(population, ground.costs.floats, prices).best()
     steps: list[Step] = []
-    _lay_out(PlanSearch(population, costs.floats, prices).best(), population, {}, steps)
+    _lay_out(tree, population, {}, steps)
     used = sorted({step.attribute for step in steps} - {STOP})
     attributes = tuple(population.attributes[attribute] for attribute in used)
     plan = Plan(
@@ -33,7 +79,7 @@ def learn_plan(counts: Counts, population: Population, costs: CostMatrix, prices
 def _lay_out(tree: Tree, population: Population, possible: dict[int, Bools], steps: list[Step]) -> int:
     """Add the tree's steps, each before those that follow it, and give the number of its first."""
     number = len(steps)
-    steps.append(Step(0, (tree.mass / tree.mass.sum()).round(DIGITS)))
+    steps.append(Step(0, np.array([float(f"{rows:.{DIGITS}g}") for rows in tree.mass])))
     if tree.cut:
         attribute = tree.cut.attribute
         slot_of = population.slot_of[attribute]
@@ -63,6 +109,6 @@ def _branches(tree: Tree, attribute: int, levels: Bools, population: Population)
 def _with_support(plan: Plan, counts: Counts) -> Plan:
     support = sum_by(plan.follow(counts.attributes, len(counts.weights)), counts.weights, len(plan.steps))
     for number in reversed(range(len(plan.steps))):
-        support[number] += support[list(set(plan.steps[number].onward))].sum()
+        support[number] += support[plan.steps[number].branches].sum()
     steps = (replace(step, support=rows) for step, rows in zip(plan.steps, support.tolist(), strict=True))
     return replace(plan, steps=tuple(steps))

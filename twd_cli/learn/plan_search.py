@@ -15,12 +15,13 @@ from twd_cli.analysis.price_list import PriceList
 from twd_cli.analysis.subsets import Subset
 from twd_cli.core.arrays import Bools, Floats, Ints
 from twd_cli.learn.plan_cuts import Cutter
-from twd_cli.learn.plan_population import Population
+from twd_cli.learn.plan_population import MOST_ENTRIES, Population
 
 CUTS_TRIED = 6
 MOST_FORESIGHT = 4
 MOST_DEPTH = 24
-EFFORT = 2e8  # in cells looked at
+EFFORT = 6e7  # in cells looked at
+EFFORT_PER_ROW = 1e4  # on a small table, a longer search only fits the noise better
 EFFORT_PER_STEP = 5e4
 # A branch has to save this much, or it is noise, or more to read than it is worth.
 BRANCH_IN_ROWS = 0.5  # times what is at stake in a mean row
@@ -68,13 +69,14 @@ class PlanSearch:
         self.situations: dict[Known, _Situation] = {}
         self.next_prices: dict[Subset, Floats] = {}
         self.spent = 0.0
+        self.effort = EFFORT + EFFORT_PER_ROW * min(population.mass.sum(), MOST_ENTRIES)
         self.start = self._situation({}, 0, np.arange(len(self.floors), dtype=np.int32))
         self.branch_cost = self.start.stop.cost * max(BRANCH_IN_ROWS / population.mass.sum(), BRANCH_IN_SHARE)
 
     def best(self) -> Tree:
         foresight = 0
         tree = self._solve(self.start, foresight, 0)
-        while self.spent < EFFORT and foresight < MOST_FORESIGHT:
+        while self.spent < self.effort and foresight < MOST_FORESIGHT:
             foresight += 1
             tree = self._solve(self.start, foresight, 0)
         return tree
@@ -84,10 +86,10 @@ class PlanSearch:
             return situation.trees[foresight]
         cuts = self._cuts(situation) if depth < MOST_DEPTH else []
         tree = self._solve(situation, foresight - 1, depth) if foresight else situation.stop
-        if cuts and (not foresight or self.spent < EFFORT):
+        if cuts and (not foresight or self.spent < self.effort):
             cut = cuts[0]
             if foresight:
-                tried = (c for c in cuts if c is cuts[0] or self.spent < EFFORT)
+                tried = (c for c in cuts if c is cuts[0] or self.spent < self.effort)
                 cut = min(tried, key=lambda c: self._through(situation, c, foresight - 1, depth).cost)
             tree = min(tree, self._through(situation, cut, foresight, depth), key=lambda t: t.cost)
         situation.trees[foresight] = tree

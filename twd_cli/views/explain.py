@@ -8,9 +8,11 @@ from typing import Any
 from twd_cli.core.risk import best_constant
 from twd_cli.files.model_use import ModelUse
 from twd_cli.learn.lookup import Lookup
+from twd_cli.learn.plan import Plan
 from twd_cli.learn.points import Scorecard
 from twd_cli.render.document import Document, Field, Lazy, Section, Table, now
 from twd_cli.views.decisions import region_map
+from twd_cli.views.plan import PlanView
 from twd_cli.views.reading import cost_facts, idle_actions
 from twd_cli.views.rules import RulesView
 from twd_cli.views.terms import TermsView
@@ -34,6 +36,9 @@ def _described(use: ModelUse) -> Description:
         return Description(
             size, {"rules": count, "deferring_rules": rules.deferring}, {"rules": rules.section}
         )
+    if isinstance(predictor, Plan):
+        plan = PlanView(predictor, use)
+        return Description(plan.size(), plan.figures(), {"plan": plan.section, "tests": plan.tests_section})
     assert isinstance(predictor, Scorecard)
     view = TermsView(predictor, use)
     joint = sum(len(term.attributes) > 1 for term in view.terms)

@@ -51,7 +51,7 @@ class PredictView:
         fields = [*input_fields(rows.batch), *action_fields(decisions), least_risk_field(decisions)]
         fields += [*membership_fields(decisions), own("Unseen", "unseen", rows.unseen)]
         return (
-            [*fields, *_runner_up(decisions), *self._reason_fields(rows, decisions)]
+            [*fields, *runner_up_fields(decisions), *self._reason_fields(rows, decisions)]
             if self.reasons
             else fields
         )
@@ -140,7 +140,7 @@ class PredictView:
         return Account([pc.if_else(group == UNSEEN, "no group matches", words)], points[:, None], log_odds)
 
 
-def _runner_up(decisions: Decisions) -> list[Field]:
+def runner_up_fields(decisions: Decisions) -> list[Field]:
     if decisions.costs.per_class:
         return []
     risk, every = decisions.risk.copy(), np.arange(len(decisions.action))

@@ -35,7 +35,7 @@ def triage_document(
         )
 
     def summary() -> Section:
-        text = [_finding(triage.totals), *_limit_in_words(triage)]
+        text = [_finding(triage.totals), *limit_in_words(triage)]
         return Section(
             "Summary", _cost_table(triage.totals), facts, text, idle_actions(costs), lambda: _curve(triage)
         )
@@ -57,7 +57,7 @@ def triage_document(
         notes=notes,
         afterword=lambda: [
             *[_finding(triage.totals)] * bool(triage.totals.labelled),
-            *_limit_in_words(triage),
+            *limit_in_words(triage),
         ],
     )
 
@@ -106,7 +106,7 @@ def _finding(totals: Totals) -> str:
     )
 
 
-def _limit_in_words(triage: Triage[Rows]) -> list[str]:
+def limit_in_words(triage: Triage[Rows]) -> list[str]:
     limit = triage.rationing
     if limit is None:
         return []
