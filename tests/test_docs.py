@@ -46,6 +46,8 @@ def test_commands_print_what_is_shown(checkout, page):
     ).stdout
     for (line, shown), output in zip(steps, printed.split(BREAK)[:-1], strict=True):
         assert not re.search("Error|Traceback|not found", output) or "Error" in shown, line
+        if re.search(r"twd (fit|evaluate|explain|predict)", line):  # an optimiser's digits vary by machine
+            shown, output = (re.sub(r"[-\d.,─╌ ]+", " ", text) for text in (shown, output))
         pattern = "".join(
             "(?:.*\n)*" if row == "…" else f"{re.escape(row)}\n" for row in shown.splitlines() or ["…"]
         )

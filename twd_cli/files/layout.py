@@ -56,6 +56,8 @@ def find_layout(source: Source, spec: TableSpec, content: Content) -> tuple[Layo
         raise InputError(f"{name} has no rows{' after those that --skip leaves out' if spec.skip else ''}.")
 
     top = 0 if spec.skip is not None else _first_of_table(name, rows)
+    if spec.header is False:  # a line with separators in it may be a row, however empty
+        top = next((index for index, row in enumerate(rows[:top]) if len(row.cells) > 1), top)
     notes = [f"{name}: skipped {counted(top, 'line')} of text above the table."] if top else []
     header, body = rows[top], rows[top + 1 :]
     if spec.header is False:

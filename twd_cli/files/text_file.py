@@ -9,7 +9,7 @@ from twd_cli.errors import InputError
 from twd_cli.files.blocks import QUOTE, Block, count_lines, cut_blocks, too_long
 from twd_cli.files.cells import Batch
 from twd_cli.files.layout import SAMPLE_BYTES, find_layout
-from twd_cli.files.memo import Memo, Recalled
+from twd_cli.files.memo import WIDEST_LINE, Memo, Recalled
 from twd_cli.files.parse import OpenQuote, parse
 from twd_cli.files.source import Source, not_for_workers
 from twd_cli.files.spec import HEAD_ROWS, MAX_RECORD_BYTES, Content, TableSpec
@@ -65,6 +65,8 @@ class TextFile:
         if skip_first_cell:
             lines = [line.partition(delimiter.encode())[2] for line in lines]
         if (len(lines) - len(set(lines))) * HEAD_ROWS < FEWEST_REPEATS * len(lines):
+            return None
+        if sum(map(len, lines)) > WIDEST_LINE * len(lines) // 2:
             return None
         memo = Memo(self.layout, max(map(len, lines)) + len(b",\r\n"), skip_first_cell)
         self.memo = memo if self.spec.reread else None
