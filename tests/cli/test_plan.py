@@ -11,7 +11,7 @@ import pytest
 import twd_cli
 from benchmarks.populations import KINDS, KnownPopulation
 from twd_cli.files.model_file import model_bytes, read_model
-from twd_cli.learn import plan_learning
+from twd_cli.learn import plan_learning, plan_population
 
 MODELS = Path(__file__).parent.parent / "models"
 
@@ -161,6 +161,26 @@ def test_the_plan_is_near_the_best_possible(kind):
     population = KnownPopulation(kind, seed=0)
     model = twd_cli.fit(population.draw(6000), population.costs, test_costs=population.prices)
     assert 1 - 1e-9 <= population.true_cost(model) / population.optimum() <= 1.05
+
+
+def test_a_sampled_row_is_not_taken_for_many_that_agree(monkeypatch):
+    monkeypatch.setattr(plan_population, "MOST_ENTRIES", 300)
+    population = KnownPopulation("independent", seed=1)
+    table = population.draw(6000)
+    table.insert(0, "noise", population.rng.random(len(table)))
+    prices = pd.concat([population.prices, pd.DataFrame({"test": ["noise"], "price": [1]})])
+    assert "noise" not in twd_cli.fit(table, population.costs, test_costs=prices).data["attributes"]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    ["a,x,u,1,no\n", "a,x,u,3,no\nb,y,u,1,no\n", ",,,1,no\n,,,1,yes\n", f"a,1,u,{10**14},no\nb,2,u,3,yes\n"],
+    ids=["one row", "one class", "no values", "huge counts"],
+)
+def test_degenerate_tables(twd, rows):
+    twd.write("t.csv", f"cheap,dear,junk,n,d\n{rows}")
+    assert "orders no test" in twd(f"fit {FLAGS} --method auto -o m.json").out
+    assert "No test pays" in twd("sequential t.csv --count n --costs c.csv --test-costs p.csv").out
 
 
 def test_numbers_gaps_and_very_many_values_and_attributes(monkeypatch):

@@ -5,12 +5,11 @@ from functools import cache
 import numpy as np
 from scipy.sparse import eye_array
 
-from twd_cli.analysis.subsets import Split, Subset, first_attributes, members
+from twd_cli.analysis.subsets import Split, Subset, first_attributes, members, sample_of
 from twd_cli.analysis.tally import Stakes, Tally
 from twd_cli.core.arrays import Floats
 from twd_cli.learn.bins import apply_cuts, learn_cuts
 from twd_cli.learn.features import indicators
-from twd_cli.learn.folds import sample
 from twd_cli.learn.levels import FEW_NUMBERS
 from twd_cli.learn.logistic import Regression, softmax
 from twd_cli.learn.plan_learning import Groundwork
@@ -28,7 +27,9 @@ def best_fixed_set(ground: Groundwork) -> Subset:
     population's probabilities holds up with many. The lower estimate stands.
     """
     population, costs, prices = ground.population, ground.costs, ground.prices
-    counts = sample(ground.counts.compact(), MOST_ENTRIES, np.random.default_rng(0))
+    counts = ground.counts.compact()
+    if len(counts.weights) > MOST_ENTRIES:
+        counts = sample_of(counts, MOST_ENTRIES)
     whole = Split.whole(apply_cuts(counts, learn_cuts(counts, "auto", FEW_NUMBERS)))
     stakes = Stakes.of(counts, costs)
 

@@ -34,18 +34,21 @@ class Population:
     slot_of: tuple[Ints, ...]  # [attribute][level]
     slots: Ints  # [entry, attribute]
     mass: Floats  # [entry, class] rows, adding up to the table's
+    evidence: int  # the rows that it really rests on: fewer than the table's if that was sampled
 
     @classmethod
     def of(cls, counts: Counts, model: Predictor | None, bins: Bins = "auto", seed: int = 0) -> Self:
         """`model` was learned from these rows, with every attribute. Without one, the rows as counted."""
         rng = np.random.default_rng(seed)
-        counts = sample(counts.compact(), MOST_ENTRIES, rng)
+        counts = counts.compact()
+        sampled = len(counts.weights) > MOST_ENTRIES
+        counts = sample(counts, MOST_ENTRIES, rng)
         attributes = _levels(counts, bins)
         if model is None:
             columns, mass = counts.attributes, np.zeros((len(counts.weights), len(counts.classes)))
             mass[np.arange(len(mass)), counts.decision.codes] = counts.weights
         else:
-            columns, mass = _smoothed(counts, model, rng)
+            columns, mass = _smoothed(counts, model, sampled, rng)
         levels = [attribute.of(column) for attribute, column in zip(attributes, columns, strict=True)]
         slot_of = tuple(map(_slots, attributes, levels))
         slotted = [
@@ -57,7 +60,13 @@ class Population:
         merged = np.zeros((len(first), mass.shape[1]))
         np.add.at(merged, same, mass)
         slots = np.array([column.codes[first] for column in slotted], dtype=np.int8).reshape(-1, len(first)).T
-        return cls(attributes, slot_of, np.ascontiguousarray(slots), merged)
+        return cls(
+            attributes,
+            slot_of,
+            np.ascontiguousarray(slots),
+            merged,
+            len(counts.weights) if sampled else counts.rows,
+        )
 
 
 def _levels(counts: Counts, bins: Bins) -> tuple[Levels, ...]:
@@ -83,7 +92,7 @@ def _slots(attribute: Levels, level: Ints) -> Ints:
 
 
 def _smoothed(
-    counts: Counts, model: Predictor, rng: np.random.Generator
+    counts: Counts, model: Predictor, sampled: bool, rng: np.random.Generator
 ) -> tuple[tuple[Column, ...], Floats]:
     """The table's groups and then the imagined rows, with [entry, class] their expected rows."""
     groups = counts.groups
@@ -95,8 +104,10 @@ def _smoothed(
     beliefs = model.beliefs(columns, len(groups) + IMAGINED_ENTRIES)
     mass = beliefs / beliefs.sum(axis=1, keepdims=True)
     opinion, sizes = mass[: len(groups)], groups.sizes[:, None]
-    worth = _model_rows(groups, opinion)
-    mass[: len(groups)] = sizes * (groups.matrix + worth * opinion) / (sizes + worth)
+    if not sampled:  # a sampled entry stands for rows that need not share its class, so its count says little
+        worth = _model_rows(groups, opinion)
+        opinion = (groups.matrix + worth * opinion) / (sizes + worth)
+    mass[: len(groups)] = sizes * opinion
     # The share of rows that are alone estimates the chance that a new row is unlike any seen.
     novelty = (np.count_nonzero(sizes == 1) + 1) / (counts.rows + 1)
     mass[len(groups) :] *= novelty * IMAGINED_ROWS / IMAGINED_ENTRIES

@@ -69,9 +69,9 @@ class PlanSearch:
         self.situations: dict[Known, _Situation] = {}
         self.next_prices: dict[Subset, Floats] = {}
         self.spent = 0.0
-        self.effort = EFFORT + EFFORT_PER_ROW * min(population.mass.sum(), MOST_ENTRIES)
+        self.effort = EFFORT + EFFORT_PER_ROW * min(population.evidence, MOST_ENTRIES)
         self.start = self._situation({}, 0, np.arange(len(self.floors), dtype=np.int32))
-        self.branch_cost = self.start.stop.cost * max(BRANCH_IN_ROWS / population.mass.sum(), BRANCH_IN_SHARE)
+        self.branch_cost = self.start.stop.cost * max(BRANCH_IN_ROWS / population.evidence, BRANCH_IN_SHARE)
 
     def best(self) -> Tree:
         foresight = 0
