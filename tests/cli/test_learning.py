@@ -149,7 +149,8 @@ def test_answers_do_not_depend_on_batches_or_on_paths_against_frames(loans):
     ) == whole.to_text("csv")
     frame = pd.read_csv(loans / "t.csv", keep_default_na=False)
     fitted = twd_cli.fit(frame, loans / "c.csv", method="scorecard")
-    pd.testing.assert_frame_equal(twd_cli.predict(frame, fitted, explain=True).to_frame(), whole.to_frame())
+    from_frame = twd_cli.predict(frame, fitted, explain=True).to_frame()
+    pd.testing.assert_frame_equal(from_frame, whole.to_frame().astype(frame.dtypes))
     assert "<table" in fitted._repr_html_()
 
 
