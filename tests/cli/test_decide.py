@@ -163,3 +163,13 @@ def test_calibration_cuts_the_cost_on_other_rows(twd, shared):
     raw, calibrated = np.mean(costs, axis=0)
     print(f"relative cost: {raw:.3f} raw, {calibrated:.3f} calibrated")
     assert calibrated <= 0.8 * raw
+
+
+def test_empty_rows_are_left_out_with_a_note(decide):
+    run = decide("yes,no\n0.9,0.1\n,\n0.2,0.8\n,\n")
+    assert run.column("twd_action") == ["yes", "no"]
+    assert "2 empty rows, first at stdin, line 3" in run.err
+
+
+def test_one_column_is_not_enough_beside_other_classes_columns(decide):
+    assert "no column for the class 'no'" in decide("p_yes,p_maybe\n0.05,0.9\n", code=1).err

@@ -118,7 +118,7 @@ def test_a_terminal_gets_colour_but_never_the_users_escapes(twd):
 
 def test_a_slow_run_shows_progress(twd):
     def slowly():
-        yield b"a,d\n" + b"x,yes\n" * 400_000
+        yield b"a,d\n" + b"x,yes\n" * 800_000
         time.sleep(1.1)
         yield b"x,yes\n" * 400_000
 

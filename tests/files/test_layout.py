@@ -105,7 +105,7 @@ def test_encodings_are_named_and_never_guessed(twd, encoding, word):
         ('a,d\nx,yes\ny,"no\n' + "x,yes\n" * 100_000, ["line 3", "quote"]),
         ('a,d\n"x,yes\ny,no\n"z,yes\n', ["line 2", "quote"]),
         ("a,a,d\nx,u,yes\n", ["line 1", "'a' is repeated"]),
-        ("Saved,today,by me\na,b,c,d\nx,u,p,yes\nx,u,q,no\n", ["line 1", "--skip"]),
+        ("Saved,today,by me\na,b,c,d\nx,u,p,yes\nx,u,q,no\n", ["line 2", "--skip"]),
         ("Saved,today\nage,d\n1,yes\n2,no\n3,no\n4,no\n", ["line 1", "--skip"]),
         ("5.1,3.5,yes\n4.9,3,no\n", ["--no-header"]),
         ("a,d\nx,yes\na,d\ny,no\n", ["line 3", "header is repeated"]),
@@ -183,3 +183,39 @@ def test_a_workbooks_merged_cells_and_other_sheets(twd):
     assert (run.column("ward"), run.column("twd_p_true")) == (["north"], ["0.5"])
     assert "the sheet 'Cases'" in run.err
     assert "Its sheets: Sheet, Cases" in twd(f"{line} --sheet other", code=1).err
+
+
+@pytest.mark.parametrize(
+    ("text", "flag"),
+    [
+        (
+            "表1,,\n制表：张三,,日期：2024\n天气,温度,结果\n晴,高,yes\n雨,低,no\n晴,低,no\n雨,高,yes\n",
+            "--skip",
+        ),
+        ("# by x, y, z\nsky,wind,play\nsun,low,yes\nrain,low,no\nsun,high,no\n", "--skip"),
+        ("Made by,Bob\nsky,play\n" + "sun,yes\nrain,no\n" * 15, "--skip"),
+        ("Date:,2024-01-01\nAuthor:,Bob\n\nsky,wind,play\nsun,low,yes\nrain,low,no\n", "--skip"),
+        ('"Weather" data\nsky,play\nsun,yes\n', "--skip"),
+        ("0,1\n1,0\n0,0\n1,1\n0,1\n", "--no-header"),
+        ("aardvark,big,yes\nbass,small,no\ncarp,small,no\ncrow,tiny,yes\n", "--no-header"),
+        ("天气，结果\n晴，是\n", "full-width"),
+    ],
+)
+def test_a_doubtful_first_line_is_never_taken_in_silence(twd, text, flag):
+    assert flag in twd("classify - --alpha 0.8 --beta 0.2", text, code=1).err
+
+
+def test_what_r_and_pandas_write(twd):
+    twd.write("c.txt", '"yes" "no" "defer"\n"yes" 0 4 1\n"no" 4 0 1\n')
+    twd.write("r.txt", '"a" "d"\n"1" "x" "yes"\n"2" "x" "no"\n"3" "y" "no"\n')
+    frame = pd.DataFrame({"a": list("xxy"), "d": ["yes", "no", "no"]})
+    frame.set_axis([0, 1, 0]).to_csv("concat.csv")
+    frame.set_axis(pd.Index([7, 3, 9], name="patient")).to_parquet("indexed.parquet")
+    frame.assign(tags=[[1], [], None])[["tags", "a", "d"]].to_parquet("lists.parquet")
+    for table in ["r.txt", "concat.csv", "indexed.parquet", "lists.parquet --ignore tags"]:
+        assert twd(f"classify {table} --costs c.txt --format csv").column("twd_action") == ["defer", "no"]
+
+
+def test_ditto_marks_are_pointed_out(twd):
+    text = 'a,b,d\nx,u,yes\ny,",no\nz,v,no\nw,",yes\nx,u,yes\n'
+    assert "stray quotes" in twd("classify - --alpha 0.8 --beta 0.2", text).err

@@ -89,3 +89,20 @@ def test_counts_are_whole_numbers(twd, cell):
 def test_a_count_of_zero_makes_no_group(twd):
     found = twd(f"classify - {RULE} --count n", "a,d,n\nx,no,0\ny,yes,3\n").json
     assert ([group["key"] for group in found["groups"]], found["classes"]) == ([{"a": "y"}], ["yes"])
+
+
+def test_codes_that_look_like_one_number(twd):
+    assert "--text" in twd(f"classify - {RULE}", "a,d\n3.1,yes\n3.10,no\n").err
+    assert grouped(twd, ["3.1", "3.10"], "--text a") == {"3.1": 1, "3.10": 1}
+
+
+def test_a_word_among_numbers_is_named_and_makes_no_row_names(twd):
+    rows = [["low", n * n, f"{n * 1.5}%", "yes"] for n in range(60)] + [["low", "NULL", "", "no"]]
+    run = twd(f"classify - {RULE}", as_csv([["a", "income", "rate", "d"], *rows]))
+    assert run.json["attributes"] == ["a", "income", "rate"]
+    assert "Read 'income' as text, not numbers, because of 'NULL'" in run.err
+
+
+def test_any_files_semicolons_put_thousands_in_doubt(twd):
+    twd.write("commas.csv", "a,d\n1200,yes\n950,no\n")
+    assert "--decimal" in twd(f"classify commas.csv - {RULE}", "a;d\n1.200;yes\n950;no\n", code=1).err

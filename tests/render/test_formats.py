@@ -143,6 +143,6 @@ def test_long_tables_equal_their_frames(twd, monkeypatch, section):
     table["d"] = [f"k{n * n % 3}" for n in range(3000)]
     result = twd_cli.classify(table, twd_cli.costs_for(table).to_frame())
     result.write("out.csv", show=[section])
-    written = pd.read_csv("out.csv", dtype={"a": str})
+    written = pd.read_csv("out.csv", dtype={"a": str if section == "groups" else int})
     pd.testing.assert_frame_equal(written, result[section], check_dtype=False)
     assert "<table>" in result._repr_html_()

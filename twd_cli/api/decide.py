@@ -14,7 +14,14 @@ from twd_cli.errors import InputError, UsageError
 from twd_cli.files.cells import Batch
 from twd_cli.files.cost_file import CostSource, read_cost_file
 from twd_cli.files.inputs import one_rule, thresholds_name
-from twd_cli.files.scores import ScoreFile, class_columns, classes_from_header, read_truth, scored_labels
+from twd_cli.files.scores import (
+    BareRows,
+    ScoreFile,
+    class_columns,
+    classes_from_header,
+    read_truth,
+    scored_labels,
+)
 from twd_cli.files.spec import Names, TableOptions, TableSpec
 from twd_cli.files.table import Table, TableSource
 from twd_cli.learn.calibrate import Calibration, fit_calibration
@@ -46,7 +53,7 @@ def decide(
     spec = TableSpec(**options)
     spec = replace(spec, reread=spec.reread or capacity is not None)
     file = None if costs is None else read_cost_file(costs, spec)
-    table = Table(scores, spec, "list")
+    table = Table(scores, spec, "new rows")
     table.head  # noqa: B018 (refuses a table with no rows)
     truth = None
     if spec.decision is not None:  # beside --calibrate, only the labelled file needs to have it
@@ -70,6 +77,8 @@ def decide(
     past = None if calibrate is None else Table(calibrate, spec, "list")
     calibration = _calibration(past, matrix.classes, logits) if past else None
 
+    bare = BareRows()
+
     def scored(batch: Batch) -> Scored[ScoredRows]:
         probabilities, written = source.probabilities(batch)
         known = None if truth is None else read_truth(batch, truth, matrix.classes, table)
@@ -78,14 +87,14 @@ def decide(
         return Scored((batch, written), probabilities, known)
 
     def one_pass() -> Iterator[Scored[ScoredRows]]:
-        return ordered_map(scored, table.batches(), spec.jobs)
+        return ordered_map(scored, bare.without(table), spec.jobs)
 
     triage = Triage(one_pass, matrix, limit, spec.jobs)
     facts = [*score_facts(source, truth, calibration), *cost_facts(matrix, name)]
     notes = [*(file.notes if file else ()), *table.notes, *(past.notes if past else ())]
     paths = [*table.paths, *(file.paths if file else ()), *(past.paths if past else ())]
     document = triage_document(f"Decisions on {table.name}", triage, row_fields, facts, notes)
-    return Result(document, paths, triage_gauges(triage))
+    return Result(replace(document, late_notes=bare.notes), paths, triage_gauges(triage))
 
 
 def _calibration(past: Table, classes: Sequence[str], logits: bool) -> Calibration:

@@ -100,7 +100,7 @@ class Result:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return tuple(self.document.notes)
+        return (*self.document.notes, *self.document.late_notes())
 
     @property
     def sections(self) -> tuple[str, ...]:

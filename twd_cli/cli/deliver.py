@@ -141,6 +141,7 @@ def delivers(
                     result.gauge(gate)
                 note(result.notes, quiet)
                 _write(result, asked, rest.get("jobs"), hide_progress)
+                note(result.document.late_notes(), quiet)
                 if asked.format == "csv":
                     note(result.document.afterword(), quiet)
                 verdicts = result.check(**gates)

@@ -118,6 +118,13 @@ column_options = together(
     flag(
         "Columns", "--count", metavar="COL", help="The column that says how many rows each line stands for."
     ),
+    flag(
+        "Columns",
+        "--text",
+        metavar="A,B",
+        default="",
+        help="Read these as text, so that 3.1 and 3.10 differ.",
+    ),
     flag("Columns", "--skip-unlabelled", is_flag=True, help="Leave out rows with no class."),
 )
 

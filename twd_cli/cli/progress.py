@@ -1,4 +1,4 @@
-"""A progress bar on stderr, for a terminal only, once a run has taken a second."""
+"""A progress bar on stderr, for a terminal only, once reading has taken a second."""
 
 import sys
 import time
@@ -17,10 +17,11 @@ PATIENCE_SECONDS = 1.0
 
 class _Bar:
     def __init__(self) -> None:
-        self._due = time.monotonic() + PATIENCE_SECONDS
+        self._due: float | None = None
         self._progress: Progress | None = None
 
     def update(self, name: str, done: int, total: int | None) -> None:
+        self._due = self._due or time.monotonic() + PATIENCE_SECONDS
         if time.monotonic() < self._due:
             return
         if self._progress is None:
@@ -36,7 +37,7 @@ class _Bar:
             self._progress = Progress(
                 *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
             )
-            self._progress.add_task("", total=total)
+            self._progress.add_task(printable(name), completed=done, total=total)
             self._progress.start()
         self._progress.update(
             self._progress.task_ids[0], description=printable(name), completed=done, total=total

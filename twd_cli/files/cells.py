@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from twd_cli.core.arrays import Ints, Texts, text_bytes
+from twd_cli.core.arrays import Bools, Ints, Texts, text_bytes
 from twd_cli.core.counts import Column
 from twd_cli.words import FORMULA
 
@@ -26,9 +26,14 @@ class Batch:
     # Where lines repeat, `arrays` holds only those that are new, and this gives each row's record,
     # numbered through all such batches of the file.
     order: Ints | None = None
+    frame: pd.DataFrame | None = None  # the same rows, where the input was a DataFrame
 
     def __len__(self) -> int:
         return len(self.arrays[0])
+
+    @property
+    def is_text(self) -> bool:
+        return not isinstance(self.arrays[0], pa.DictionaryArray)
 
     @cached_property
     def _by_name(self) -> dict[str, pa.Array]:
@@ -56,7 +61,8 @@ class Batch:
 
     def take(self, records: Ints) -> "Batch":
         arrays = [array.take(records) for array in self.arrays]
-        return replace(self, arrays=arrays, place=lambda record: self.place(int(records[record])))
+        frame = None if self.frame is None else self.frame.iloc[records]
+        return Batch(self.names, arrays, lambda record: self.place(int(records[record])), frame=frame)
 
 
 def joined(batches: Sequence[Batch]) -> Batch:
@@ -71,11 +77,23 @@ def joined(batches: Sequence[Batch]) -> Batch:
         return places[index](record - int(starts[index]))
 
     columns = zip(*(batch.arrays for batch in batches), strict=True)
-    return Batch(names, [pa.concat_arrays(list(map(_decoded, parts))) for parts in columns], place)
+    frames = [batch.frame for batch in batches if batch.frame is not None]
+    arrays = [pa.concat_arrays(list(map(_decoded, parts))) for parts in columns]
+    return Batch(names, arrays, place, frame=pd.concat(frames) if frames else None)
 
 
 def _decoded(array: pa.Array) -> Texts:
     return array.dictionary_decode() if isinstance(array, pa.DictionaryArray) else array
+
+
+def has_cells(arrays: Sequence[Texts]) -> Bools | None:
+    """[row] whether any cell is filled; None if that holds for every row."""
+    filled = np.zeros(len(arrays[0]), dtype=bool)
+    for cells in reversed(arrays):
+        filled |= np.asarray(pc.binary_length(cells)) > 0
+        if filled.all():
+            return None
+    return filled
 
 
 def tidy(cells: Texts) -> Texts:

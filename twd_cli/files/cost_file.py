@@ -68,8 +68,7 @@ class CostFile:
     def _rows_are_truth(self, table_classes: Sequence[str]) -> bool:
         if self.spec.cost_rows:
             return self.spec.cost_rows == "true"
-        # A corner such as "actual \ predicted" names the rows first.
-        corner = re.split(r"[\W_]+", name_key(self.corner))[0]
+        corner = _first_word(self.corner)
         if corner in TRUTH_CORNERS + ACTION_CORNERS:
             return corner in TRUTH_CORNERS
         sides = (self.rows, self.columns)
@@ -156,9 +155,7 @@ class CostFile:
 
 
 def read_cost_file(source: CostSource, spec: TableSpec, is_main_input: bool = False) -> CostFile:
-    if isinstance(source, pd.DataFrame) and (
-        source.index.name or not isinstance(source.index, pd.RangeIndex)
-    ):
+    if isinstance(source, pd.DataFrame) and _labels_are_the_index(source):
         source = source.reset_index(names=str(source.index.name or ""), allow_duplicates=True)
     file = open_side_file(source, spec, "matrix", is_main_input)
     corner, *columns = file.batch.names
@@ -191,6 +188,18 @@ def read_cost_file(source: CostSource, spec: TableSpec, is_main_input: bool = Fa
         spec,
         file.notes,
     )
+
+
+def _labels_are_the_index(frame: pd.DataFrame) -> bool:
+    if frame.index.name or not isinstance(frame.index, pd.RangeIndex) or frame.empty:
+        return True
+    is_corner = _first_word(str(frame.columns[0])) in ("", "unnamed", *TRUTH_CORNERS, *ACTION_CORNERS)
+    return not is_corner and frame.dtypes.iloc[0].kind in "iuf"
+
+
+def _first_word(corner: str) -> str:
+    """A corner such as "actual / predicted" names the rows first."""
+    return re.split(r"[\W_]+", name_key(corner))[0]
 
 
 def _too_many_classes(name: str) -> InputError:

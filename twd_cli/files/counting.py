@@ -174,5 +174,5 @@ def too_many_classes(decision: str) -> InputError:
 def no_class(place: str, decision: str) -> InputError:
     return InputError(
         f"{place}: the row has no class in the column {quoted(decision)}.",
-        "Fill it in, or leave such rows out with --skip-unlabelled.",
+        "Fill it in, leave such rows out with --skip-unlabelled, or name another column with --decision.",
     )

@@ -6,8 +6,9 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from twd_cli.core.arrays import first_positions
+from twd_cli.core.arrays import first_positions, text_bytes
 from twd_cli.core.counts import Column, Counts, merge
 from twd_cli.errors import InputError
 from twd_cli.files.cells import Batch, joined
@@ -64,7 +65,7 @@ def unknown_class(
         f"{source} has no row for the class {quoted(label)} (first seen in {place}).",
         f"Classes in the table: {listed(sorted(own))}",
         f"Classes in {source}: {listed(sorted(known))}",
-        "Add the class, or name the right column with --decision.",
+        "Add the class, or name the right column with --decision, or the right header with --skip.",
     )
 
 
@@ -74,6 +75,7 @@ def read_table(source: TableSource, spec: TableSpec) -> DecisionTable:
 
 def count_table(table: Table) -> DecisionTable:
     spec, roles = table.spec, find_roles(table)
+    as_text = table.columns(spec.text, "--text")
     if spec.scheduler:
         from twd_cli.files.cluster import count_on_cluster
 
@@ -88,9 +90,9 @@ def count_table(table: Table) -> DecisionTable:
     check_total(raw.weights)
 
     marks = table.marks()
-    (decision,), class_notes = normalise([raw.decision], replace(marks), spec.values)
+    (decision,), class_notes = normalise([raw.decision], replace(marks), spec.values, as_text)
     labelled = np.asarray(decision.values.is_valid())[decision.codes]
-    notes = [*table.notes, *class_notes]
+    notes = [*table.notes, *class_notes, *_swallowed_rows(raw.attributes, table)]
 
     def place(entry: int) -> str:
         return tally.first_seen[raw.classes[int(raw.decision.codes[entry])]]
@@ -110,7 +112,19 @@ def count_table(table: Table) -> DecisionTable:
     if len(decision.values) > MAX_CLASSES:
         raise too_many_classes(roles.decision)
 
-    columns, value_notes = normalise(raw.attributes, marks, spec.values)
+    columns, value_notes = normalise(raw.attributes, marks, spec.values, as_text)
     counts = Counts(tuple(columns), replace(decision, numbers=None), raw.weights)
     first_seen = tuple(map(place, first_positions(decision.codes)))
     return DecisionTable(table, roles, counts, raw.attributes, first_seen, (*notes, *value_notes))
+
+
+def _swallowed_rows(columns: Sequence[Column], table: Table) -> Iterator[str]:
+    """Two stray quotes in one column, such as ditto marks, are valid CSV for one cell that holds the rows between."""
+    for column in columns:
+        if b"\n" in text_bytes(column.values):
+            lines, marks = (
+                np.asarray(pc.count_substring(column.values, mark)) for mark in ("\n", table.delimiter)
+            )
+            if (alike := (lines > 0) & (marks == lines * (len(table.names) - 1))).any():
+                cell = quoted(column.values[int(alike.argmax())].as_py())
+                yield f"In {quoted(column.name)}, the cell {cell} looks like rows caught between two stray quotes."

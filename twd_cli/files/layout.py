@@ -4,7 +4,7 @@ import codecs
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import pyarrow as pa
@@ -24,10 +24,11 @@ SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semico
 SAMPLE_BYTES = 1 << 16
 SAMPLE_LINES = 300
 OTHER_FORMATS = {
-    b"PK\x03\x04": "xlsx",
-    b"PAR1": "parquet",
-    b"\x1f\x8b": "csv.gz",
-    b"\x28\xb5\x2f\xfd": "csv.zst",
+    b"PK\x03\x04": "a zip archive, or a workbook whose name should end in .xlsx",
+    b"PAR1": "Parquet, which is read from a file named .parquet",
+    b"\x1f\x8b": "gzip, which is read from a file named .gz",
+    b"\x28\xb5\x2f\xfd": "Zstandard, which is read from a file named .zst",
+    b"\xfd7zXZ": "an xz archive",
 }
 
 
@@ -66,6 +67,8 @@ def find_layout(source: Source, spec: TableSpec, content: Content) -> tuple[Layo
         body_line, titles = header.next_line, header.cells
         if body and delimiter == "|" and re.fullmatch("[-:]{2,}", "".join(body[0].cells)):  # a Markdown rule
             body_line, body = body[0].next_line, body[1:]
+        if _lacks_corner(header, body, content):
+            header = replace(header, cells=(titles := ["", *titles]))
         if content == "cases" and spec.header is None:
             _check_header(name, header, body, trusted=spec.skip is not None)
 
@@ -116,11 +119,9 @@ def _first_lines(source: Source, skip: int) -> list[bytes]:
 
 
 def _refuse_binary(block: Block) -> None:
-    for magic, extension in OTHER_FORMATS.items():
+    for magic, kind in OTHER_FORMATS.items():
         if block.data.startswith(magic) and b"\0" in block.data:
-            raise InputError(
-                f"{block.name} is not text.", f"It looks like a file whose name should end in .{extension}."
-            )
+            raise InputError(f"{block.name} is not text.", f"It looks like {kind}. Unpack it, or rename it.")
     if b"\0" in block.data[:4]:
         raise undecodable(block.name, 1, "UTF-8")
 
@@ -170,6 +171,10 @@ def _rows(sample: Block, delimiter: str) -> Iterator[Row]:
             raise too_long(sample.name, error.line) from error
         if not found:
             raise
+    except InputError as error:
+        if found or "quote" not in error.args[0]:
+            raise
+        raise InputError(*error.args, "If the line is a title, leave it out with --skip N.") from error
 
 
 def _usual(widths: Sequence[int]) -> int:
@@ -191,6 +196,13 @@ def _first_of_table(name: str, rows: Sequence[Row]) -> int:
     return 0
 
 
+def _lacks_corner(header: Row, body: Sequence[Row], content: Content) -> bool:
+    """R's write.table gives the column of row names no heading."""
+    if len(body) < 2 or not all(len(row.cells) == len(header.cells) + 1 and row.cells[-1] for row in body):
+        return False
+    return content == "matrix" or all(row.cells[0] == str(number) for number, row in enumerate(body, 1))
+
+
 def _header_in_doubt(name: str, row: Row, reason: str) -> InputError:
     return InputError(
         f"{name}, line {row.line}: this may not be the header, as {reason}.",
@@ -204,6 +216,7 @@ def _check_header(name: str, header: Row, body: Sequence[Row], trusted: bool) ->
         raise InputError(
             f"{name}, line {header.line}: the first row looks like data, not column names.",
             "Use --no-header, which calls the columns c1, c2, …; or --header if these are the names.",
+            *["If the names are on another line, use --skip N."] * (header.line > 1),
         )
     if not trusted and len(body) > 3 and _is_second_header(header, body[0], body[1:]):
         raise _header_in_doubt(name, header, f"line {body[0].line} looks like column names too")
@@ -214,8 +227,11 @@ def _columns(width: int, rows: Sequence[Row]) -> list[list[str]]:
 
 
 def _is_data(cells: Sequence[str], body: Sequence[Row]) -> bool:
-    if list(cells) == [str(at) for at in range(len(cells))] or _is_repeated_header(cells, body):
-        return False  # the first are pandas' own names
+    numbered = list(cells) == [str(at) for at in range(len(cells))]  # as pandas names columns
+    if (
+        numbered and (len(cells) > 3 or cells[-1] not in {row.cells[len(cells) - 1] for row in body})
+    ) or _is_repeated_header(cells, body):
+        return False
     pairs = [
         (cell, below)
         for cell, below in zip(cells, _columns(len(cells), body), strict=True)
@@ -228,7 +244,12 @@ def _is_data(cells: Sequence[str], body: Sequence[Row]) -> bool:
     if len(pairs) < 2:
         return False
     if fits[-1]:
-        return 2 * sum(fits) >= len(fits)
+        # A column of names says nothing either way.
+        telling = [
+            fit or len(set(below)) < len(below) or len(below) < 3 or is_number(below[0])
+            for fit, (_, below) in zip(fits, pairs, strict=True)
+        ]
+        return 2 * sum(fits) >= sum(telling)
     # A rare class need not come again; but then the rest must fit well, as years above small numbers do not.
     alike = [
         fit and (not cell.isdecimal() or len(cell) in map(len, below))
@@ -245,7 +266,7 @@ def _is_repeated_header(cells: Sequence[str], body: Sequence[Row]) -> bool:
 
 
 def _is_second_header(header: Row, row: Row, below: Sequence[Row]) -> bool:
-    """Whether the row under the header is words above numbers, or stands apart and shares no value."""
+    """Whether the row under the header shares no value with those below, and something else is amiss too."""
     pairs = list(zip(row.cells, _columns(len(header.cells), below), strict=False))
     if row.filled < header.filled or any(is_number(cell) or cell in column for cell, column in pairs):
         return False
@@ -253,4 +274,7 @@ def _is_second_header(header: Row, row: Row, below: Sequence[Row]) -> bool:
         column and name_key(cell) not in (*NOT_A_NUMBER, *MISSING) and all(map(is_number, column))
         for cell, column in pairs
     )
-    return above_numbers or (row.line > header.next_line and below[0].line == row.next_line)
+    stands_apart = row.line > header.next_line and below[0].line == row.next_line
+    like_a_note = "" in header.cells[1:-1] or re.search(r"^#\s|[:：]|\b(19|20)\d\d\b", " ".join(header.cells))
+    values_repeat = all(10 * len(set(column)) <= len(column) for _, column in pairs)
+    return above_numbers or stands_apart or bool(like_a_note) or values_repeat

@@ -54,6 +54,14 @@ def as_numeric(values: Texts) -> Texts | None:
     return values if numeric.all() else pc.if_else(numeric, values, None)
 
 
+def stray_words(values: Texts) -> list[str]:
+    """The few words that keep a column of many numbers from being numeric."""
+    if len(values) < 10 or sum(is_number(cell or "") for cell in values[:10].to_pylist()) < 7:
+        return []
+    words = values.filter(~matches(values, f"{ANY_NUMBER}|{_MISSING_WORDS}")).drop_null()
+    return list(words.to_pylist()) if 5 * len(words) <= len(values) else []
+
+
 _MISSING_WORDS = f"(?i:{'|'.join(NOT_A_NUMBER)})"
 
 

@@ -9,17 +9,16 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, reduce
+from functools import cache
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
-from twd_cli.core.arrays import Texts
+from twd_cli.core.arrays import Texts, text_buffer
 from twd_cli.errors import InputError
 from twd_cli.files.blocks import QUOTE, Block, too_long
-from twd_cli.files.cells import BLANKS, Batch, tidy
+from twd_cli.files.cells import BLANKS, Batch, has_cells, tidy
 from twd_cli.files.spec import MAX_RECORD_BYTES
 from twd_cli.words import counted, quoted
 
@@ -113,7 +112,7 @@ def parse(block: Block, layout: Layout) -> Batch:
 def parse_regular(block: Block, layout: Layout) -> list[Texts] | None:
     """The named columns, or None if anything about the block is unusual."""
     text, delimiter = block.as_text(), layout.delimiter
-    if len(block.data) > MAX_RECORD_BYTES or len(layout.names) == 1:
+    if len(block.data) > MAX_RECORD_BYTES or _has_fence(block):
         return None
     if delimiter == " " or QUOTE in block.data:
         separator = f"\\x{ord(delimiter):02x}"
@@ -134,21 +133,15 @@ def parse_regular(block: Block, layout: Layout) -> list[Texts] | None:
         return None
     every = [tidy(c.chunk(0) if c.num_chunks == 1 else c.combine_chunks()) for c in table.columns]
     unnamed = set(range(layout.cells)).difference(layout.positions)
-    if any(_lengths(every[position]).any() for position in unnamed):
+    if any(len(text_buffer(every[position])) for position in unnamed):
         return None
     arrays = [every[position] for position in layout.positions]
-    if layout.keep_bare_rows or _lengths(arrays[-1]).all():
-        return None if _has_fence(block) else arrays
-    filled = reduce(np.logical_or, map(_lengths, arrays))
-    return None if _has_fence(block) else arrays if filled.all() else [a.filter(filled) for a in arrays]
+    filled = None if layout.keep_bare_rows else has_cells(arrays)
+    return arrays if filled is None else [cells.filter(filled) for cells in arrays]
 
 
 def _has_fence(block: Block) -> bool:
     return any(fence[0].encode() in block.data and fence.encode() in block.data for fence in FENCES)
-
-
-def _lengths(cells: Texts) -> np.ndarray:
-    return np.asarray(pc.binary_length(cells))
 
 
 def _strict_rows(block: Block, layout: Layout) -> tuple[list[int], list[list[str]]]:
@@ -157,7 +150,7 @@ def _strict_rows(block: Block, layout: Layout) -> tuple[list[int], list[list[str
     unnamed = sorted(set(range(width)).difference(layout.positions))
     for line, _, cells in records(block, layout.delimiter):
         if is_blank(cells):
-            if not (layout.keep_bare_rows and len(cells) >= max(width, 2)):
+            if not (layout.keep_bare_rows and len(cells) >= width):
                 continue
         elif is_fence(cells):
             continue
@@ -178,10 +171,9 @@ def _ragged(name: str, line: int, cells: list[str], layout: Layout) -> InputErro
     fixes = ["Add the cells that are missing; an empty one still needs its separator."]
     if len(cells) > width:
         fixes = ["Put quotes around any cell that holds the separator, and name every column in the header."]
-    if line <= layout.body_line + 1:
+    if line <= layout.body_line + 5:
         fixes.append(
-            f"The header was taken to be line {layout.body_line - 1} (--skip N moves it), "
-            f"and the separator {layout.delimiter!r} (--delimiter sets it)."
+            f"If the table starts lower down, use --skip N. If {layout.delimiter!r} is not the separator, use --delimiter."
         )
     return InputError(
         f"{name}, line {line}: the row has {counted(len(cells), 'cell')}, but the table has {counted(width, 'column')}.",

@@ -17,7 +17,7 @@ ROUNDING = Fraction(1, 100)
 def read_priors(priors: Priors) -> dict[str, Fraction]:
     if isinstance(priors, str):
         # A class may itself hold "=" or ",", so each pair ends at its number.
-        pairs = re.findall(r"\s*(.+?)\s*=\s*([-+0-9./eE%]+)\s*(?:,|$)", priors)
+        pairs = re.findall(r"\s*(.+?)\s*=\s*([-+0-9./eE%]+)\s*(?:[,，]|$)", priors)
         if not pairs or not re.search(r"=\s*[-+0-9./eE%]+[\s,]*$", priors):
             raise UsageError(
                 f"--priors takes a number for each class, as in a=0.9,b=0.1, not {quoted(priors)}."

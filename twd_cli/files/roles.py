@@ -8,12 +8,12 @@ import pyarrow.compute as pc
 
 from twd_cli.core.arrays import Texts
 from twd_cli.errors import InputError, UsageError
-from twd_cli.files.numbers import as_floats, as_numeric, matches
+from twd_cli.files.numbers import ANY_NUMBER, as_floats, matches
 from twd_cli.files.table import Table
 from twd_cli.files.values import is_missing, name_key
 from twd_cli.words import listed, quoted
 
-ROW_NAME_HEADINGS = re.compile(r"|id|.*[_ ]id|u|object|no\.?|name|编号|对象|unnamed: 0")
+ROW_NAME_HEADINGS = re.compile(r"|id|.*[_ ]id|u|object|no\.?|name|编号|序号|对象|unnamed: [0-9.]+")
 NEARLY_ALL = 0.95
 ENOUGH_ROWS = 50  # to call a column row names on its values alone
 
@@ -43,7 +43,13 @@ def find_roles(table: Table) -> Roles:
     taken = {count, *ignored, *row_names}
     free = [name for name in table.names if name not in taken]
     unique = {name: values for name in free if (values := _if_nearly_distinct(head.cells(name))) is not None}
-    headed = [name for name in unique if ROW_NAME_HEADINGS.fullmatch(name_key(name)) and spec.id is None]
+    headed = [
+        name for name in unique if ROW_NAME_HEADINGS.fullmatch(name_key(name)) or name in table.index_names
+    ]
+    # An index that pandas wrote repeats after a concat, and is still no attribute.
+    if free[:1] == [""] and matches(head.cells(""), "[0-9]+").all():
+        headed.append("")
+    headed = headed if spec.id is None else []
 
     if spec.decision is not None:
         decision = table.column(spec.decision, "--decision")
@@ -64,9 +70,8 @@ def find_roles(table: Table) -> Roles:
         row_names = [
             name
             for name in free
-            if name in unique
-            and name not in (chosen or [])
-            and (name in headed or _is_series(unique[name]) or (by_values and _could_name_rows(unique[name])))
+            if name not in (chosen or [])
+            and (name in headed or (name in unique and _names_rows(unique[name], by_values)))
         ]
         if row_names == free and not set(row_names) & set(headed):
             row_names = []  # there would be nothing left to decide by
@@ -74,7 +79,9 @@ def find_roles(table: Table) -> Roles:
     if not attributes and chosen is None:
         raise InputError(
             f"{table.name} has no attribute to decide by: its columns are {listed(table.names)}.",
-            "Check the separator (--delimiter). --id none keeps row names as an attribute.",
+            "Replace the full-width commas (，) with plain ones."
+            if "，" in table.names[0]
+            else "Check the separator (--delimiter). --id none keeps row names as an attribute.",
         )
     used = {*attributes, *row_names}
     ignored += [name for name in free if name not in used]
@@ -116,5 +123,7 @@ def _is_running_number(values: Texts) -> bool:
     return bool(np.ptp(as_floats(values)) < 1.1 * len(values))
 
 
-def _could_name_rows(values: Texts) -> bool:
-    return as_numeric(values) is None or _is_running_number(values)
+def _names_rows(values: Texts, enough_rows: bool) -> bool:
+    # Measurements stay measurements with a unit sign, or with a few words among them.
+    is_text = matches(values, f"[$€£¥]?(?:{ANY_NUMBER}) ?[%€]?").mean() < 0.5
+    return _is_series(values) or (enough_rows and bool(is_text or _is_running_number(values)))

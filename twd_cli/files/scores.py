@@ -1,6 +1,6 @@
 """Files with a column of numbers for each class: a model's scores, or likelihoods."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,13 +12,13 @@ from twd_cli.core.arrays import Bools, Floats, Ints, Texts
 from twd_cli.core.bayes import softmax
 from twd_cli.core.counts import Column
 from twd_cli.errors import InputError
-from twd_cli.files.cells import Batch
+from twd_cli.files.cells import Batch, has_cells
 from twd_cli.files.counting import no_class
 from twd_cli.files.numbers import ANY_NUMBER, NOT_A_NUMBER, Marks, as_floats, as_numeric, is_number, matches
 from twd_cli.files.roles import ROW_NAME_HEADINGS
 from twd_cli.files.table import Table
 from twd_cli.files.values import MISSING, label_keys, match_labels, name_key, narrow_digits
-from twd_cli.words import figure, listed, quoted
+from twd_cli.words import counted, figure, listed, quoted
 
 PREFIXES = ("p_", "prob_", ".pred_")
 OWN_PREFIX = "twd_p_"  # twd's own output, read again
@@ -74,12 +74,16 @@ def class_columns(
 ) -> list[str | None]:
     """[class] its column."""
     found = _candidates(table, classes, truth)
+    taken = {truth, ".pred_class", *(name for names in found for name in names)}
+    # The rest of the probability can go to the other class only if no further column could hold some of it.
+    prefixes = [prefix for prefix in PREFIXES if any(_without(prefix, names) for names in found)]
+    strays = [name for prefix in prefixes for name in _without(prefix, table.names) if name not in taken]
     for label, names in zip(classes, found, strict=True):
         if len(names) > 1:
             raise InputError(
                 f"{table.name}: the class {quoted(label)} has two columns, {listed(names)}.", "Rename one."
             )
-        if not names and not (one_is_enough and len(classes) == 2 and any(found)):
+        if not names and not (one_is_enough and len(classes) == 2 and any(found) and not strays):
             raise InputError(
                 f"{table.name} has no column for the class {quoted(label)}.",
                 f"Call it {label}, {', '.join(prefix + label for prefix in PREFIXES)}.",
@@ -182,6 +186,32 @@ def _check_sums(scores: Floats, sums: Floats, place: Callable[[int], str]) -> No
             f"{place(row)}: the probabilities sum to {figure(sums[row], 6)}, not 1.",
             _LOGITS,
             "If the model has more classes than these, they are missing from the costs.",
+        )
+
+
+class BareRows:
+    """Lines of bare separators are a spreadsheet's empty rows. But a model's NaN is written so too, hence a note."""
+
+    def __init__(self) -> None:
+        self._count, self._first = 0, ""
+
+    def without(self, table: Table) -> Iterator[Batch]:
+        self._count, kept = 0, 0
+        for batch in table.batches():
+            filled = has_cells(batch.arrays) if batch.is_text else None
+            if filled is not None:
+                self._first = self._first if self._count else batch.place(int(filled.argmin()))
+                self._count += int((~filled).sum())
+                batch = batch.take(np.flatnonzero(filled))
+            if len(batch):
+                kept += len(batch)
+                yield batch
+        if not kept:
+            raise InputError(f"{table.name} has a header but no rows.")
+
+    def notes(self) -> list[str]:
+        return (
+            [f"Left out {counted(self._count, 'empty row')}, first at {self._first}."] if self._count else []
         )
 
 

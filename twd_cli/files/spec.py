@@ -29,6 +29,7 @@ class TableSpec:
     skip: int | None = None
     sheet: str | None = None
     values: Literal["fold", "exact"] | None = None
+    text: Names = ()
     skip_unlabelled: bool = False
     cost_rows: Literal["true", "action"] | None = None
     cost_encoding: str | None = None
@@ -54,6 +55,7 @@ class TableOptions(TypedDict, total=False):
     skip: int | None
     sheet: str | None
     values: Literal["fold", "exact"] | None
+    text: Names
     skip_unlabelled: bool
     cost_rows: Literal["true", "action"] | None
     cost_encoding: str | None

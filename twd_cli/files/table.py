@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,7 +33,12 @@ class Table:
         if isinstance(source, pd.DataFrame):
             self.files.append(TypedFile(source, spec, content))
         else:
-            paths = [os.fspath(p) for p in ([source] if isinstance(source, str | os.PathLike) else source)]
+            several: list[Any] = list(source) if isinstance(source, list | tuple) else [source]
+            if not all(isinstance(path, str | os.PathLike) for path in several):
+                raise UsageError(
+                    f"A table is a path, a list of paths or a pandas DataFrame, not this {type(source).__name__}."
+                )
+            paths = list(map(os.fspath, several))
             if not paths or paths.count("-") > 1:
                 raise UsageError("Name at least one table, and stdin (-) at most once.")
             for path in paths:
@@ -41,7 +47,9 @@ class Table:
         first = self.files[0]
         self.names: tuple[str, ...] = first.names
         self.name = first.name if len(self.files) == 1 else f"{first.name} and {len(self.files) - 1} more"
-        self.delimiter = first.layout.delimiter if isinstance(first, TextFile) else ","
+        delimiters = [file.layout.delimiter for file in self.files if isinstance(file, TextFile)]
+        self.delimiter = ";" if ";" in delimiters else next(iter(delimiters), ",")  # a sign of decimal commas
+        self.index_names = first.index_names if isinstance(first, TypedFile) else []
         self.notes = [note for file in self.files for note in file.notes]
         self.file_names = [self._matched(file) for file in self.files]
 
@@ -80,13 +88,13 @@ class Table:
 
     def find(self, name: str) -> str | None:
         """The column of this name, whatever its letter case."""
-        return _find(name, self.names)
+        return _find(str(name), self.names)
 
     def column(self, name: str, asked_by: str) -> str:
         found = self.find(name)
         if found is None:
             raise InputError(
-                f"{self.name} has no column {quoted(name)} ({asked_by}).",
+                f"{self.name} has no column {quoted(str(name))} ({asked_by}).",
                 f"Its columns: {listed(self.names, 100)}",
             )
         return found

@@ -2,7 +2,8 @@
 
 import copy
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,6 +27,7 @@ class TypedFile:
     def __init__(self, source: str | pd.DataFrame, spec: TableSpec, content: Content) -> None:
         self.notes: list[str] = []
         self.spec = spec
+        self.index_names: list[str] = []
         self._source = source
         self.path = source if isinstance(source, str) else None
         if isinstance(source, str):
@@ -34,7 +36,14 @@ class TypedFile:
             self.name = source
             with reading(source), open(source, "rb") as file:
                 schema = parquet.read_schema(file)
-            self._fields = [name for name in schema.names if not name.startswith("__index_level_")]
+            # pandas writes its index last, where it would be taken for the decision.
+            with suppress(ValueError):  # damaged metadata
+                self.index_names = [
+                    n for n in (schema.pandas_metadata or {}).get("index_columns", []) if n in schema.names
+                ]
+            fields = sorted(schema, key=lambda field: field.name not in self.index_names)
+            self._fields = [field.name for field in fields if not field.name.startswith("__index_level_")]
+            self._texts = [field.name for field in fields if field.type in (pa.string(), pa.large_string())]
         else:
             self.name, self._fields = "the DataFrame", [str(name) for name in source.columns]
         self.names = tuple(name.strip(BLANKS) for name in self._fields)
@@ -57,34 +66,38 @@ class TypedFile:
         file._source, file.spec = os.path.abspath(self.path), replace(self.spec, jobs=1)
         return file
 
-    def _parts(self, rows: int) -> Iterator[tuple[int, Iterable[pa.Array]]]:
+    def _parts(self, rows: int) -> Iterator[tuple[int, pd.DataFrame | list[pa.Array]]]:
         """Each part's first row, and its columns."""
         if isinstance(self._source, pd.DataFrame):
             for start in range(0, len(self._source), rows):
-                yield (
-                    start,
-                    (_as_arrow(cells) for _, cells in self._source.iloc[start : start + rows].items()),
-                )
+                yield start, self._source.iloc[start : start + rows]
             return
         import pyarrow.parquet as parquet
 
         with reading(self.name):
-            file = parquet.ParquetFile(self._source, read_dictionary=self._fields, pre_buffer=False)
+            file = parquet.ParquetFile(self._source, read_dictionary=self._texts, pre_buffer=False)
             start, size = 0, Path(self._source).stat().st_size
             for part in file.iter_batches(rows, columns=self._fields):
                 watcher.get()(self.name, size * start // max(file.metadata.num_rows, 1), size)
-                yield start, part.columns
+                yield start, [part[name] for name in self._fields]
                 start += len(part)
 
-    def _as_text(self, part: tuple[int, Iterable[pa.Array]]) -> Batch:
-        start, columns = part
+    def _as_text(self, part: tuple[int, pd.DataFrame | list[pa.Array]]) -> Batch:
+        start, given = part
+        frame = given if isinstance(given, pd.DataFrame) else None
+        columns = given if frame is None else (_as_arrow(cells) for _, cells in frame.items())
         arrays = [self._coded_text(name, cells) for name, cells in zip(self.names, columns, strict=True)]
-        return Batch(self.names, arrays, lambda record: f"{self.name}, row {start + record + 1}")
+        return Batch(self.names, arrays, lambda record: f"{self.name}, row {start + record + 1}", frame=frame)
 
     def _coded_text(self, name: str, cells: pa.Array) -> pa.Array:
         try:
             cells.validate(full=True)
-            coded = (cells.cast(pa.string()) if pa.types.is_null(cells.type) else cells).dictionary_encode()
+            if pa.types.is_nested(cells.type) or isinstance(cells.type, pa.BaseExtensionType):
+                cells = pa.array(
+                    [None if cell is None else str(cell) for cell in cells.to_pylist()], pa.string()
+                )
+            plain = pa.types.is_null(cells.type) or pa.types.is_float16(cells.type)
+            coded = (cells.cast(pa.string()) if plain else cells).dictionary_encode()
             values = tidy(coded.dictionary.cast(pa.string()).fill_null(""))
         except pa.ArrowException as error:
             raise InputError(
@@ -98,7 +111,9 @@ class TypedFile:
 
 
 def _as_arrow(cells: pd.Series) -> pa.Array:
-    if isinstance(cells.dtype, pd.CategoricalDtype) or cells.dtype == object:
+    if isinstance(cells.dtype, pd.SparseDtype):
+        cells = pd.Series(cells.to_numpy())
+    if cells.dtype.kind not in "biuf":
         cells = cells.astype("string")
     array = pa.array(cells, from_pandas=True)
     return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array

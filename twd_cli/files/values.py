@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,7 +14,16 @@ from twd_cli.core.arrays import Ints, Texts, first_positions, text_bytes
 from twd_cli.core.counts import Column
 from twd_cli.errors import InputError
 from twd_cli.files.cells import BLANKS
-from twd_cli.files.numbers import ANY_NUMBER, NOT_A_NUMBER, Marks, as_floats, as_numeric, matches, number_keys
+from twd_cli.files.numbers import (
+    ANY_NUMBER,
+    NOT_A_NUMBER,
+    Marks,
+    as_floats,
+    as_numeric,
+    matches,
+    number_keys,
+    stray_words,
+)
 from twd_cli.words import counted, listed, quoted
 
 MISSING = ("", "?")
@@ -66,27 +75,43 @@ def narrow_digits(values: Texts) -> Texts:
     return _beyond_ascii(values, _one_width) if wide else values
 
 
-def normalise(columns: Sequence[Column], marks: Marks, values: str | None) -> tuple[list[Column], list[str]]:
+def normalise(
+    columns: Sequence[Column], marks: Marks, values: str | None, as_text: Collection[str] = ()
+) -> tuple[list[Column], list[str]]:
     """Columns of raw cells as columns of values, each in its first spelling; and notes on what was merged."""
     texts = [_with_missing(column.values) for column in columns]
-    numeric = [as_numeric(narrow_digits(text)) for text in texts]
+    numeric = [
+        None if c.name in as_text else as_numeric(narrow_digits(t))
+        for c, t in zip(columns, texts, strict=True)
+    ]
     marks.study((c.name, numbers) for c, numbers in zip(columns, numeric, strict=True) if numbers is not None)
-    notes: list[str] = []
-    return [
-        _number_column(column, marks.plain(numbers))
-        if numbers is not None
-        else _text_column(column, text, values, marks.name, notes)
-        for column, text, numbers in zip(columns, texts, numeric, strict=True)
-    ], notes
+    read, notes = [], list[str]()
+    for column, text, numbers in zip(columns, texts, numeric, strict=True):
+        if numbers is not None:
+            read.append(_number_column(column, marks.plain(numbers), notes))
+            continue
+        read.append(_text_column(column, text, values, marks.name, notes))
+        if column.name not in as_text and (words := stray_words(text)):
+            notes.append(
+                f"Read {quoted(column.name)} as text, not numbers, because of {listed(map(quoted, words), 3)}."
+            )
+    return read, notes
 
 
-def _number_column(column: Column, plain: Texts) -> Column:
+def _number_column(column: Column, plain: Texts, notes: list[str]) -> Column:
     numbers = as_floats(plain)
     ordered = np.sort(numbers)
     if plain.null_count < 2 and not (ordered[1:] == ordered[:-1]).any():
         return replace(column, values=plain, numbers=numbers)
     same = Column.of(column.name, number_keys(plain, numbers)).codes
     first = first_positions(same)
+    # Versions and codes such as 3.1 and 3.10 look like one number.
+    padded = (np.bincount(same)[same] > 1) & matches(plain, r"[0-9]+\.[0-9]*[1-9]0+")
+    if padded.any():
+        spellings = plain.filter(same == same[padded.argmax()]).to_pylist()
+        notes.append(
+            f"In {quoted(column.name)}, read {listed(map(quoted, spellings), 3)} as one number; --text keeps them apart."
+        )
     return Column(column.name, plain.take(first), same.take(column.codes), numbers[first])
 
 

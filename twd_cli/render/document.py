@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from twd_cli.core.arrays import Bools, Ints, Texts
@@ -37,6 +38,7 @@ class Field:
     prefix: str = ""  # written before each whole number, as in X1
     missing: str = "–"  # what people see in place of None
     raw: bool = False  # cells as the user wrote them: JSON has null for an empty one or "?"
+    original: pd.Series | None = None  # for a DataFrame: the input's own column, with its index and type
     written: Texts | None = None  # `values` as CSV already has them
 
     def array(self) -> pa.Array:
@@ -116,6 +118,7 @@ class Document:
     for_csv: str
     data: Mapping[str, Any] = field(default_factory=dict)  # further keys of the JSON object
     notes: Sequence[str] = ()  # on how the input was read; they go to stderr
+    late_notes: Callable[[], Sequence[str]] = list  # those known only once the rows have been read
     afterword: Callable[[], Sequence[str]] = list  # what CSV cannot hold; it follows on stderr
 
     def data_section(self, name: str) -> Section:

@@ -34,7 +34,9 @@ class Screen:
 
 def format_of(path: str) -> str | None:
     """The format that a file's name implies."""
-    suffixes = [suffix.lower() for suffix in PurePath(path).suffixes if suffix not in (".gz", ".zst", ".bz2")]
+    suffixes = [
+        suffix.lower() for suffix in PurePath(path).suffixes if suffix.lower() not in (".gz", ".zst", ".bz2")
+    ]
     if suffixes and suffixes[-1] in UNWRITTEN:
         raise UsageError(f"twd does not write {suffixes[-1]} files.", f"Use one of: {listed(EXTENSIONS)}")
     return EXTENSIONS.get(suffixes[-1]) if suffixes else None

@@ -1,25 +1,29 @@
 """A section as a DataFrame with the columns that CSV has."""
 
 import pandas as pd
-import pyarrow as pa
 
 from twd_cli.render.document import Field, Section, Table
 from twd_cli.render.lines import number_texts
 
 
 def as_frame(section: Section) -> pd.DataFrame:
-    parts = [_as_arrow(table) for table in section.parts()]
+    """Rows that came from a DataFrame keep its index and its types, so that they can be assigned back."""
+    parts = [_part(table) for table in section.parts()]
     if not parts:
         return pd.DataFrame()
-    return pd.DataFrame(pa.concat_tables(parts, promote_options="permissive").to_pandas())
+    return pd.concat([frame for frame, _ in parts], ignore_index=not parts[0][1])
 
 
-def _as_arrow(table: Table) -> pa.Table:
-    def column(field: Field) -> pa.Array:
+def _part(table: Table) -> tuple[pd.DataFrame, bool]:
+    def column(field: Field) -> object:
+        if field.original is not None:
+            return field.original.array
         values, rows = field.array(), field.index
         if table.order is not None:
             rows = table.order if rows is None else rows[table.order]
         values = values if rows is None else values.take(rows)
-        return number_texts(values, field) if field.prefix else values
+        return (number_texts(values, field) if field.prefix else values).to_pandas().array
 
-    return pa.table({name: column(field) for name, field in table.csv_fields().items()})
+    index = next((field.original.index for field in table.fields if field.original is not None), None)
+    columns = {name: column(field) for name, field in table.csv_fields().items()}
+    return pd.DataFrame(columns, index=index, copy=False), index is not None

@@ -1,7 +1,7 @@
 """`twd bayes` as a Document: the textbook's steps, from left to right."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -132,10 +132,7 @@ class BayesView:
         given = input_fields(self.batch)
         others = [field for field in given if field.csv not in self.columns]
         number = Field(None if others else "Row", np.arange(1, len(self.batch) + 1), json=("observation",))
-        hidden = [
-            field if field in others else Field(None, field.values, field.csv, None, field.index)
-            for field in given
-        ]
+        hidden = [field if field in others else replace(field, label=None, json=None) for field in given]
         return [number, *hidden]
 
     def _by_class(self, band: str | None, key: str, matrix: Floats, marked: bool = False) -> list[Field]:

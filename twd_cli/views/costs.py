@@ -130,18 +130,25 @@ def _thresholds_in_words(costs: CostMatrix) -> list[str]:
     if bounds is None:
         return []
     if bounds.gamma is None:
-        return [
-            "α, β and γ are undefined: they need deferring to cost no less than being right, and less than being wrong."
-        ]
+        undefined = "α, β and γ need deferring to cost no less than being right, and less than being wrong."
+        if not _deferring_is_idle(costs):
+            return [undefined]
+        return [f"{undefined} Without it:", *_thresholds_in_words(costs.without_deferral())]
     named = zip("αβγ", (bounds.alpha, bounds.beta, bounds.gamma), strict=True)
     values = ", ".join(f"{letter} = {_both(value)}" for letter, value in named if value is not None)
     return [f"{values}.", _rule_in_words(costs, f"p({costs.classes[0]})", "α", "β", "γ")]
 
 
+def _deferring_is_idle(costs: CostMatrix) -> bool:
+    return costs.rule == "deferment" and int(costs.defers.argmax()) in never_chosen(costs)
+
+
 def ratio_in_words(costs: CostMatrix, priors: PriorsInOrder) -> list[str]:
     bounds = thresholds(costs)
-    if bounds is None or bounds.gamma is None or len(priors) != 2:
+    if bounds is None or len(priors) != 2:
         return []
+    if bounds.gamma is None:
+        return ratio_in_words(costs.without_deferral(), priors) if _deferring_is_idle(costs) else []
     limits = (
         _both(likelihood_ratio_bound(value, priors)) for value in (bounds.alpha, bounds.beta, bounds.gamma)
     )

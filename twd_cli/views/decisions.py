@@ -109,10 +109,11 @@ def _leading(names: tuple[str, ...], matrix: Floats, sign: int) -> Callable[[Int
 def input_fields(batch: Batch) -> list[Field]:
     """The user's columns, passed through."""
     fields = []
-    for name, array in zip(batch.names, batch.arrays, strict=True):
+    for position, (name, array) in enumerate(zip(batch.names, batch.arrays, strict=True)):
+        original = None if batch.frame is None else batch.frame.iloc[:, position]
         coded = isinstance(array, pa.DictionaryArray)
         cells, index = (array.dictionary, array.indices.to_numpy()) if coded else (array, None)
-        fields.append(Field(name, cells, name, ("input", name), index, raw=True))
+        fields.append(Field(name, cells, name, ("input", name), index, raw=True, original=original))
     return fields
 
 
