@@ -58,6 +58,15 @@ def test_the_next_test_depends_on_the_results(twd):
     assert "└ cheap = mid: test dear (5)" in twd("explain m.json").out.replace("*", "")
 
 
+def test_long_conditions_are_wrapped_within_the_tree(twd):
+    words = [f"result {number} of the cheap test" for number in range(8)]
+    twd.write("t.csv", TABLE.replace("mid,", f"{' '.join(words)},"))
+    lines = twd(f"fit {FLAGS} -o m.json --show tree").out.splitlines()
+    drawn = lines[lines.index(next(line for line in lines if line.startswith("test cheap"))) : -1]
+    assert max(map(len, drawn)) <= 80
+    assert sum(line.startswith("\u00a0\u00a0│") for line in drawn) >= 3
+
+
 def test_a_row_is_asked_for_the_value_that_it_lacks(twd):
     run = twd("predict - --model m.json", stdin="dear,cheap\n,\nx,?\n,low\n,mid\nx,MID\ny,high\n")
     expected = [("TEST(cheap)", 0), ("TEST(cheap)", 0), ("no", 1), ("TEST(dear)", 1), ("yes", 6), ("yes", 1)]

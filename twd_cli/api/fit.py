@@ -52,7 +52,7 @@ def fit(
     """Learn class probabilities from past cases. `output` is where to save the model.
 
     With `test_costs`, learn a plan: which test to order next, and when to stop.
-    Sections: summary, and terms and weights for a scorecard, rules for a table, or plan and tests.
+    Sections: summary, and terms and weights for a scorecard, rules for a table, or tree, plan and tests.
     """
     check_learning(method, bins, seed)
     spec = replace(TableSpec(**options), reread=False)

@@ -8,7 +8,7 @@ import twd_cli
 from twd_cli.cli import options
 from twd_cli.cli.deliver import delivers
 
-MODEL_SECTIONS = ["summary", "terms", "weights", "rules", "plan", "tests"]
+MODEL_SECTIONS = ["summary", "terms", "weights", "rules", "tree", "plan", "tests"]
 
 learning_options = options.together(
     options.flag(

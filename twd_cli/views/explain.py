@@ -13,6 +13,7 @@ from twd_cli.learn.points import Scorecard
 from twd_cli.render.document import Document, Field, Lazy, Section, Table, now
 from twd_cli.views.decisions import region_map
 from twd_cli.views.plan import PlanView
+from twd_cli.views.plan_tree import tree_section
 from twd_cli.views.reading import cost_facts, idle_actions
 from twd_cli.views.rules import RulesView
 from twd_cli.views.terms import TermsView
@@ -26,6 +27,7 @@ class Description:
     size: str  # in words
     figures: Mapping[str, Any]
     sections: Mapping[str, Lazy[Section]]  # the first is the model itself
+    tree: Lazy[Section] | None = None  # what people see in place of the first section
 
 
 def _described(use: ModelUse) -> Description:
@@ -38,7 +40,8 @@ def _described(use: ModelUse) -> Description:
         )
     if isinstance(predictor, Plan):
         plan = PlanView(predictor, use)
-        return Description(plan.size(), plan.figures(), {"plan": plan.section, "tests": plan.tests_section})
+        sections = {"plan": plan.steps_section, "tests": plan.tests_section}
+        return Description(plan.size(), plan.figures(), sections, lambda: tree_section(plan))
     assert isinstance(predictor, Scorecard)
     view = TermsView(predictor, use)
     joint = sum(len(term.attributes) > 1 for term in view.terms)
@@ -62,12 +65,13 @@ def model_document(use: ModelUse) -> Document:
     ]
     summary = Section("Summary", None, facts, [finding], idle_actions(costs), lambda: region_map(costs))
     baseline = None if costs.per_class else best_constant(sizes, costs)[1]
+    drawn = {"tree": described.tree} if described.tree else {}
     return Document(
         f"The model in {use.name}" if use.paths else "The model",
         finding,
         {"method": use.method, "rows": rows, **described.figures, "baseline_cost": baseline},
-        {"summary": summary, **described.sections},
-        for_people=("summary", *described.sections),
+        {"summary": summary, **drawn, **described.sections},
+        for_people=("summary", *drawn, *list(described.sections)[len(drawn) :]),
         for_json=tuple(described.sections),
         for_csv=next(iter(described.sections)),
         data={
