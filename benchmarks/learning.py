@@ -65,7 +65,7 @@ def one_fold(name, training, held, costs):
 
 
 def compared(table, costs):
-    """Each model's cost per row in deferrals, then twd's and EBM's seconds, then twd's terms and conjunctions."""
+    """Each model's cost per row in deferrals; twd's and EBM's seconds; twd's terms and conjunctions."""
     truth, prices = table.iloc[:, -1], (costs / costs.iloc[0, -1]).stack()
     cost, seconds, size = dict.fromkeys(NAMES, 0.0), dict.fromkeys(NAMES, 0.0), np.zeros(2)
     for training, held in StratifiedKFold(FOLDS, shuffle=True, random_state=0).split(table, truth):
@@ -96,7 +96,8 @@ def cost_table(title, cases, quick):
     best = min(PEERS, key=means.get)
     print(
         f"\ntwd costs {means['twd'] / means[best]:.3f} of the best peer ({best}) and "
-        f"{means['twd'] / means['Counts']:.3f} of the counts, and fits {means['theirs'] / means['ours']:.1f}× as fast as EBM."
+        f"{means['twd'] / means['Counts']:.3f} of the counts, "
+        f"and fits {means['theirs'] / means['ours']:.1f}× as fast as EBM."
     )
 
 

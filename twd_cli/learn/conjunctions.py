@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.linalg.blas import dger
 
 from twd_cli.core.arrays import Bools, Ints
-from twd_cli.learn.ensemble import Rows
+from twd_cli.learn.families import Rows
 from twd_cli.learn.features import Features
 from twd_cli.learn.levels import Condition, holds
 from twd_cli.learn.logistic import Fit, Matrix, Reals, Regression, slopes
@@ -18,10 +18,13 @@ from twd_cli.learn.trees import Axes, Growth, grow
 
 Conditions = tuple[Condition, ...]
 
-LIMITS = (8, 24, 48, 80, 120, 120)  # on the number of conjunctions, round by round
+LEAST_LIMIT, LIMIT_A_CLASS, MOST_LIMIT = 120, 30, 400  # on the number of conjunctions
+ROUNDS = (0.07, 0.2, 0.4, 0.67, 1, 1)  # the share of that limit that each round may fill
 SEARCH = Growth(trees=8, depths=(2, 3, 4, 4), axes_tried=0.6, splitter="best")
 PRICE_OF_A_CONDITION = 0.15  # a longer conjunction must gain this share more
 VARIANCE = 1.0
+MANY_VALUES = 30  # an attribute counts as no more features than this
+FREE_FEATURES = 250  # with more, the prior narrows, or they would learn the probes by heart
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +42,7 @@ class Draft:
 
     @property
     def variance(self) -> Reals:
-        return VARIANCE * np.append(self.features.variances(1, 1, 1), np.ones(len(self.terms)))
+        return np.append(_own_variance(self.features), np.full(len(self.terms), VARIANCE))
 
     def cells(self, own: Matrix, levels: Sequence[Ints]) -> Matrix:
         """[entry, cell] the attributes' own cells, then one for each term."""
@@ -72,10 +75,11 @@ def imitate(
 ) -> Draft:
     """Add conjunctions while each lowers the log loss on `targets` by `price`. Without axes, add none."""
     regression = Regression(rows.cells, features.basis, targets)
-    draft = Draft(features, [], regression.solve(VARIANCE * features.variances(1, 1, 1)))
+    draft = Draft(features, [], regression.solve(_own_variance(features)))
     if axes is None:
         return draft
-    for limit in LIMITS:
+    most = min(max(LEAST_LIMIT, LIMIT_A_CLASS * targets.shape[1]), MOST_LIMIT)
+    for limit in (int(share * most) for share in ROUNDS):
         scores = regression.scores_of(draft.fit)
         forest = grow(rows.points, targets, scores, SEARCH, rng)
         candidates = _candidates(forest.paths(axes), draft)
@@ -86,10 +90,15 @@ def imitate(
             break
         draft = draft.with_terms(kept, added)
         regression = Regression(draft.cells(rows.cells, levels), draft.basis, targets)
-        draft = Draft(features, draft.terms, regression.solve(draft.variance, draft.fit, tolerance=1e-4))
+        draft = Draft(features, draft.terms, regression.solve(draft.variance, draft.fit, tolerance=2e-3))
         if len(added) < 3:
             break
     return draft
+
+
+def _own_variance(features: Features) -> Reals:
+    count = np.minimum(np.bincount(features.owners), MANY_VALUES).sum()
+    return np.full(len(features.kinds), VARIANCE * min(1, FREE_FEATURES / count) ** 2)
 
 
 def _key(conditions: Conditions) -> tuple[tuple[int, bytes], ...]:
@@ -108,7 +117,7 @@ def _candidates(paths: Iterable[Conditions], draft: Draft) -> list[Conditions]:
 
 
 def _plainest(term: Conditions, features: Features) -> Conditions:
-    """Of the four corners that two conditions make, the smallest. Any one, with single points, does the same."""
+    """The smallest of the four corners that two conditions make. With single points, any would do."""
 
     def rarer(condition: Condition) -> Condition:
         rows, allows = features.support[condition.attribute], condition.allows
@@ -144,16 +153,17 @@ def _choose(
     weight = curvature.sum(axis=1) / min(2, curvature.shape[1]) + 1e-3 * curvature.mean()
     met = _met(terms, levels).astype(np.float32)
     met -= (met @ weight / weight.sum())[:, None]
-    pull = (met @ rise).astype(np.float64)[len(singles) :]
+    pull = (met @ rise).astype(np.float64)
     met *= np.sqrt(weight)
     gram = (met @ met.T).astype(np.float64)
     gram[np.diag_indices(len(gram))] += 1 / VARIANCE + 1e-4 * gram.diagonal()
     # Each attribute's own points can already do what single conditions can, so only the rest counts.
     own = len(singles)
-    gram = gram[own:, own:] - gram[own:, :own] @ np.linalg.solve(gram[:own, :own], gram[:own, own:])
+    overlap = np.linalg.solve(gram[:own, :own], gram[:own, own:]).T
+    gram, pull = gram[own:, own:] - overlap @ gram[:own, own:], pull[own:] - overlap @ pull[:own]
     known = len(draft.terms)
     coefficients = draft.fit.coefficients[len(draft.features.kinds) :].astype(np.float64)
-    pull[:known] = 0
+    pull[:known] -= coefficients / VARIANCE
     pull += gram[:, :known] @ coefficients
     prices = price * (1 + PRICE_OF_A_CONDITION * np.array([len(term) - 2 for term in terms[own:]]))
     chosen = _stepwise(gram, pull, prices, known, limit)

@@ -1,121 +1,31 @@
 """The accurate model that nobody could read: a blend of regressions, tuned by cross-validation."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
 
-from twd_cli.core.arrays import Floats, Ints
-from twd_cli.learn.features import Features, indicators
-from twd_cli.learn.logistic import Fit, Matrix, Reals, Regression, log_loss, slopes
+from twd_cli.core.arrays import Bools, Floats
+from twd_cli.learn.families import MIDDLING, STRENGTHS, WEAK, Family, Fold, Member, Rows
+from twd_cli.learn.features import Features
+from twd_cli.learn.logistic import Fit, Reals, log_loss, slopes
 from twd_cli.learn.similarity import Similarity
-from twd_cli.learn.trees import Axes, Growth, grow
+from twd_cli.learn.trees import Axes, Forest, Growth, grow
 
-STRENGTHS = 0.02 * 5.0 ** np.arange(-1, 8)  # prior variances, tried in turn until the held-out loss rises
+SMOOTH, STEPPED = (1, 0.1, 1), (0.5, 1, 1)  # relative prior variances of a trend, a step and a value
+NODE_VARIANCE, SIMILARITY_VARIANCE = 0.3, 50.0
 GREEDY = Growth(trees=24, depths=(2, 3, 4, 4), axes_tried=0.5, splitter="best")
 RANDOM = Growth(trees=24, depths=(4, 5, 6), axes_tried=0.7, splitter="random")
-WORTHWHILE_SHARE, WORTHWHILE_A_ROW = 0.005, 0.0003  # a smaller fall in that loss ends the search
-NODE_VARIANCE = 0.3
 EVEN_BLEND = 3.0  # the pull of the weights towards equal shares, and of their sum towards 1
 
-
-@dataclass(frozen=True, eq=False)
-class Rows:
-    """Entries in each of the forms that a member reads."""
-
-    cells: Matrix  # [entry, level of an attribute]
-    points: Reals  # [entry, axis]
-
-    @classmethod
-    def of(cls, levels: Sequence[Ints], features: Features, axes: Axes) -> Self:
-        return cls(indicators(levels, features.sizes), axes.points(levels))
-
-    def take(self, entries: Ints) -> Self:
-        return replace(self, cells=self.cells[entries], points=self.points[entries])
-
-
-@dataclass(frozen=True, eq=False)
-class Fold:
-    training: Rows
-    targets: Reals  # [training entry, class] rows
-    held: Rows
-    held_targets: Reals
-
-
-@dataclass(frozen=True, eq=False)
-class Member:
-    """One regression on one fold's training rows."""
-
-    fold: Fold
-    cells_of: Callable[[Rows], Matrix]
-    basis: Matrix
-    variance: Reals
-
-    @cached_property
-    def regression(self) -> Regression:
-        return Regression(self.cells_of(self.fold.training), self.basis, self.fold.targets)
-
-    @cached_property
-    def held_cells(self) -> Matrix:
-        return self.cells_of(self.fold.held)
-
-
-@dataclass(frozen=True, eq=False)
-class Family:
-    """One kind of member on every fold, at the strength that did best on the held-out rows."""
-
-    members: Sequence[Member]
-    fits: Sequence[Fit]
-    held_scores: Reals  # [held-out entry, score], fold after fold
-    strength: int
-
-    @classmethod
-    def tuned(cls, members: Sequence[Member], first: int, starts: Sequence[Fit] | None = None) -> "Family":
-        truth = np.concatenate([member.fold.held_targets for member in members])
-
-        def at(strength: int, starts: Sequence[Fit | None]) -> tuple[float, "Family"]:
-            fits = [
-                m.regression.solve(m.variance * STRENGTHS[strength], s)
-                for m, s in zip(members, starts, strict=True)
-            ]
-            scores = np.concatenate(
-                [fit.scores(m.held_cells, m.basis) for m, fit in zip(members, fits, strict=True)]
-            )
-            return log_loss(scores, truth), cls(members, fits, scores, strength)
-
-        least, best = at(first, starts or [None] * len(members))
-        for step in (1, -1):
-            while 0 <= best.strength + step < len(STRENGTHS):
-                loss, other = at(best.strength + step, best.fits)
-                if loss > (1 - WORTHWHILE_SHARE) * least - 0.1 - WORTHWHILE_A_ROW * truth.sum():
-                    break
-                least, best = loss, other
-            if best.strength != first:
-                break
-        return best
-
-    def sharpened(self) -> "Family":
-        """Each feature again, with a prior as wide as its coefficient was large, so that a few dominate."""
-        members, fits = [], []
-        for member, fit in zip(self.members, self.fits, strict=True):
-            plain = member.variance[:, None]
-            fit = member.regression.solve(plain * _relative(fit, plain) * STRENGTHS[self.strength], fit)
-            members.append(replace(member, variance=plain * _relative(fit, plain) ** 1.3))
-            fits.append(fit)
-        return self.tuned(members, self.strength, fits)
-
-    def scores(self, rows: Rows) -> Reals:
-        each = (fit.scores(m.cells_of(rows), m.basis) for m, fit in zip(self.members, self.fits, strict=True))
-        return np.asarray(sum(each) / len(self.members))
-
-
-def _relative(fit: Fit, variance: Reals) -> Reals:
-    size = np.abs(fit.coefficients) / np.sqrt(variance)
-    return np.asarray(size / (np.sqrt((size**2).mean()) + 1e-12))
+# Times the median, which is taken for noise. Among more attributes, noise reaches further.
+STRONG_SPLIT, STRONG_SPREAD = 2.5, 4.0
+LEAST_TO_SCREEN = 8  # attributes
+SCREENING_GAIN = 0.02  # the share of held-out loss that leaving attributes out must save
+LEAST_SCREENING_GAIN = 5.0  # the same in all, since a small table can save a share by luck
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,50 +44,113 @@ class Ensemble:
         return np.tensordot(self.weights, [family.held_scores for family in self.families], 1)
 
 
-def fit_ensemble(
-    features: Features, folds: Sequence[Fold], joint: bool, rng: np.random.Generator
-) -> Ensemble:
-    """Without `joint`, each attribute acts alone."""
-    smooth, stepped = features.variances(1, 0.1, 1), features.variances(0.5, 1, 1)
+@dataclass(frozen=True, eq=False)
+class Workshop:
+    """Builds the families, each once."""
 
-    def alone(variance: Floats) -> Family:
+    features: Features
+    axes: Axes
+    folds: Sequence[Fold]
+    rng: np.random.Generator
+
+    def ensemble(self, joint: bool) -> Ensemble:
+        """Without `joint`, each attribute acts alone."""
+        if joint:
+            random = Family.tuned([member for member, _ in self._with_trees(RANDOM)], WEAK)
+            similar = Family.tuned([self._by_similarity(fold) for fold in self.folds], MIDDLING)
+            families = [self._smooth, self._greedy.sharpened(), random, similar]
+        else:
+            families = [self._smooth, self._alone(STEPPED).sharpened()]
+        truth = np.concatenate([fold.held_targets for fold in self.folds])
+        return Ensemble(families, _blend(np.array([family.held_scores for family in families]), truth))
+
+    def telling_attributes(self) -> Bools | None:
+        """[attribute] those that stand out, if they are few and the held-out rows do better on them alone."""
+        if len(self.features.attributes) < LEAST_TO_SCREEN:
+            return None
+        chosen = np.array(
+            [
+                self._standing_out(fit, forest)
+                for fit, (_, forest) in zip(self._mild, self._grown, strict=True)
+            ]
+        )
+        agreed = chosen.mean(axis=0) >= 0.5
+        if not (chosen[:, self.axes.attribute].any(axis=1).all() and 0 < agreed.mean() <= 0.5):
+            return None
+        narrow = Family.tuned(
+            [member for member, _ in self._with_trees(GREEDY, chosen)], self._greedy.strength
+        )
+        saved = self._greedy.loss - narrow.loss
+        return agreed if saved > max(SCREENING_GAIN * self._greedy.loss, LEAST_SCREENING_GAIN) else None
+
+    def _standing_out(self, fit: Fit, forest: Forest) -> Bools:
+        """[attribute] whether its own points, or a split on it, are far larger than most."""
+        features, count = self.features, len(self.features.attributes)
+        points = np.split(features.basis @ fit.coefficients, np.cumsum(features.sizes)[:-1])
+        spreads = np.array(
+            [
+                (rows @ (own - np.average(own, axis=0, weights=rows)) ** 2).sum()
+                for own, rows in zip(points, features.support, strict=True)
+            ]
+        )
+        axis, gain = forest.splits()
+        strong = self.axes.attribute[axis[gain > STRONG_SPLIT * np.median(gain)] if len(gain) else axis]
+        return np.asarray(
+            (spreads > STRONG_SPREAD * np.log(count) * np.median(spreads)) | np.isin(np.arange(count), strong)
+        )
+
+    def _alone(self, variances: tuple[float, float, float]) -> Family:
+        basis, variance = self.features.basis, self.features.variances(*variances)
         return Family.tuned(
-            [Member(fold, lambda rows: rows.cells, features.basis, variance) for fold in folds], 2
+            [Member(fold, lambda rows: rows.cells, basis, variance) for fold in self.folds], MIDDLING
         )
 
-    def with_trees(member: Member, fit: Fit, growth: Growth) -> Member:
-        # Halved, the attributes' own effects leave the trees something to refine.
-        fold, scores = member.fold, member.regression.scores_of(fit) / 2
-        forest = grow(fold.training.points, fold.targets, scores, growth, rng)
-        return Member(
-            fold,
-            lambda rows: sparse.hstack([rows.cells, forest.cells(rows.points)], format="csr"),
-            sparse.block_diag([features.basis, forest.basis], format="csr"),
-            np.append(stepped, np.full(forest.basis.shape[1], NODE_VARIANCE)),
-        )
+    @cached_property
+    def _smooth(self) -> Family:
+        return self._alone(SMOOTH)
 
-    def by_similarity(fold: Fold) -> Member:
-        similarity = Similarity.of(fold.training.points, fold.targets, rng)
+    @cached_property
+    def _mild(self) -> list[Fit]:
+        """[fold] the attributes' own effects, shrunk so that trees have something left to find."""
+        pairs = zip(self._smooth.members, self._smooth.fits, strict=True)
+        strength = STRENGTHS[min(self._smooth.strength, MIDDLING)]
+        return [member.regression.solve(member.variance * strength, fit) for member, fit in pairs]
+
+    @cached_property
+    def _grown(self) -> list[tuple[Member, Forest]]:
+        return self._with_trees(GREEDY)
+
+    @cached_property
+    def _greedy(self) -> Family:
+        return Family.tuned([member for member, _ in self._grown], MIDDLING)
+
+    def _with_trees(self, growth: Growth, allowed: Bools | None = None) -> list[tuple[Member, Forest]]:
+        """`allowed` is [fold, attribute]."""
+        features = self.features
+
+        def grown(plain: Member, fit: Fit, used: Bools) -> tuple[Member, Forest]:
+            fold, axes, own = plain.fold, used[self.axes.attribute], used[features.owners]
+            scores = plain.regression.scores_of(Fit(fit.base, fit.coefficients * own[:, None])) / 2
+            forest = grow(fold.training.points.compress(axes, axis=1), fold.targets, scores, growth, self.rng)
+            return Member(
+                fold,
+                lambda rows: sparse.hstack(
+                    [rows.cells, forest.cells(rows.points.compress(axes, axis=1))], format="csr"
+                ),
+                sparse.block_diag([features.basis, forest.basis], format="csr"),
+                np.append(features.variances(*STEPPED) * own, np.full(forest.basis.shape[1], NODE_VARIANCE)),
+            ), forest
+
+        every = np.ones((len(self.folds), len(features.attributes)), dtype=bool)
+        return list(map(grown, self._smooth.members, self._mild, every if allowed is None else allowed))
+
+    def _by_similarity(self, fold: Fold) -> Member:
+        similarity = Similarity.of(fold.training.points, fold.targets, self.rng)
         size = len(similarity.landmarks)
         basis = sparse.eye_array(size, dtype=np.float32, format="csr")
-        return Member(fold, lambda rows: similarity.features(rows.points), basis, np.full(size, 50.0))
-
-    families = [alone(smooth)]
-    if joint:
-        plain = families[0].members
-        starts = [
-            m.regression.solve(smooth * 0.1, fit) for m, fit in zip(plain, families[0].fits, strict=True)
-        ]
-        greedy, random = (
-            [with_trees(*pair, growth) for pair in zip(plain, starts, strict=True)]
-            for growth in (GREEDY, RANDOM)
+        return Member(
+            fold, lambda rows: similarity.features(rows.points), basis, np.full(size, SIMILARITY_VARIANCE)
         )
-        families += [Family.tuned(greedy, 2).sharpened(), Family.tuned(random, 1)]
-        families.append(Family.tuned([by_similarity(fold) for fold in folds], 2))
-    else:
-        families.append(alone(stepped).sharpened())
-    truth = np.concatenate([fold.held_targets for fold in folds])
-    return Ensemble(families, _blend(np.array([family.held_scores for family in families]), truth))
 
 
 def _blend(scores: Reals, truth: Reals) -> Floats:

@@ -33,6 +33,7 @@ class Features:
     support: tuple[Ints, ...]  # [attribute][level] rows
     basis: Matrix  # [cell, feature]
     kinds: Ints  # [feature]
+    owners: Ints  # [feature] → attribute
 
     @classmethod
     def of(cls, counts: Counts, bins: Bins) -> Self:
@@ -58,7 +59,8 @@ class Features:
             blocks.append(sparse.hstack([sparse.csc_array(part) for part in parts.values()]))
             kinds += [kind for kind, part in parts.items() for _ in range(part.shape[1])]
         basis = sparse.block_diag(blocks, format="csr", dtype=np.float32)
-        return cls(attributes, tuple(ordered), tuple(support), basis, np.array(kinds))
+        owners = np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks])
+        return cls(attributes, tuple(ordered), tuple(support), basis, np.array(kinds), owners)
 
     def variances(self, trend: float, step: float, value: float) -> Floats:
         """[feature] prior variances, by kind."""

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import xlogy
 
 Reals: TypeAlias = NDArray[np.floating[Any]]
 Matrix: TypeAlias = Any  # scipy.sparse or numpy: whatever has @ and .T
@@ -64,6 +65,10 @@ class Regression:
         self._cells_t, self._basis_t = cells.T, basis.T
         self.targets = np.asfortranarray(targets, dtype=np.float32)
         self.rows = self.targets.sum(axis=1)
+        # No fit can get below this, so progress is judged on the rest of the loss.
+        self._entropy = -float(
+            xlogy(self.targets, self.targets / np.maximum(self.rows, 1e-30)[:, None]).sum()
+        )
         self.scores = targets.shape[1] if targets.shape[1] > 2 else 1
 
     def scores_of(self, fit: Fit) -> Reals:
@@ -96,7 +101,7 @@ class Regression:
             pull, net = precision * fit.coefficients, errors.sum(axis=0)
             slope = self._basis_t @ (self._cells_t @ errors) - mean * net + pull
             prior = float(np.vdot(pull, fit.coefficients) + level @ level / BASE_VARIANCE) / 2
-            loss = prior - float(np.vdot(logs.T, self.targets.T))
+            loss = prior - self._entropy - float(np.vdot(logs.T, self.targets.T))
             return loss, np.vstack([slope, net + level / BASE_VARIANCE]) * unit
 
         centred = np.vstack([start.coefficients, start.base + (mean * start.coefficients).sum(axis=0)])
@@ -130,7 +135,7 @@ def _minimise(
         if product > 1e-12:
             history.append((direction, change, product))
             scale = product / float(np.vdot(change, change))
-        calm = calm + 1 if loss - new_loss < tolerance * new_loss else 0
+        calm = calm + 1 if loss - new_loss < tolerance * abs(new_loss) else 0
         point, loss, slope = point + direction, new_loss, new_slope
         if calm == 2:
             break

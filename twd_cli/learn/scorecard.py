@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import compress, islice
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from twd_cli.core.arrays import Floats, Ints
 from twd_cli.core.counts import Column, Counts
-from twd_cli.learn.conjunctions import Draft, imitate
+from twd_cli.learn.conjunctions import MANY_VALUES, Draft, imitate
 from twd_cli.learn.effort import Effort
-from twd_cli.learn.ensemble import Fold, Rows, fit_ensemble
-from twd_cli.learn.features import Features, indicators
+from twd_cli.learn.ensemble import Workshop
+from twd_cli.learn.families import Fold, Rows
+from twd_cli.learn.features import Features, Kind, indicators
 from twd_cli.learn.folds import held_out_weights, part_of, sample, thin
 from twd_cli.learn.levels import Bins, levels_in
 from twd_cli.learn.logistic import Fit, Reals, Regression, as_scores, log_loss, slopes, softmax
@@ -20,12 +21,12 @@ from twd_cli.learn.merging import finished
 from twd_cli.learn.points import DIGITS, Scorecard
 from twd_cli.learn.trees import Axes
 
-MOST_REAL_PROBES = 10_000
+MOST_REAL_PROBES, PROBES_A_VALUE = 10_000, 5  # or a value that no probe had would get no points
 LEAST_MADE_PROBES = 2_000
 SWAPPED = 0.2  # the share of a made-up row's cells that come from other rows
-PROBE_WEIGHT = 20.0  # probes carry no noise, so the prior should hardly pull against them
-LEAST_GAIN = 0.025  # of a conjunction, in log loss over the whole table
-LEAST_GAIN_SHARE = 5e-5  # the same, as a share of the held-out log loss
+PROBE_WEIGHT = 100.0  # probes carry no noise, so the prior should hardly pull against them
+LEAST_GAIN = 0.015  # of a conjunction, in log loss over the whole table
+LEAST_GAIN_SHARE = 2.5e-5  # the same, as a share of the held-out log loss
 MERGING_SHARE = 0.002  # of the held-out log loss, given up for fewer intervals
 MERGING_ROWS = 5_000  # past this the share shrinks, as finer differences become real
 POLISH_VARIANCE = 0.05
@@ -59,7 +60,8 @@ def fit_with_trial(
         draft, mass, allowance, trial = _fit(met, bins, conjunctions, np.random.default_rng(seed))
     chances = np.zeros((len(trial.truth), len(counts.classes)))
     chances[:, present] = trial.chances
-    return finished(draft, mass, allowance, counts), Trial(present[trial.truth], trial.weights, chances)
+    used = counts.project(attribute.name for attribute in draft.features.attributes)
+    return finished(draft, mass, allowance, used), Trial(present[trial.truth], trial.weights, chances)
 
 
 def _fit(
@@ -78,7 +80,11 @@ def _fit(
     parts, runs = effort.folds(small)
     splits = list(islice(held_out_weights(small, parts, rng), runs))
     folds = [Fold(*_part(rows, small, small.weights - held), *_part(rows, small, held)) for held in splits]
-    ensemble = fit_ensemble(features, folds, joint, rng)
+    workshop = Workshop(features, axes, folds, rng)
+    if joint and (telling := workshop.telling_attributes()) is not None:
+        del workshop, folds, rows
+        return _fit(counts.project(compress(counts.names, telling)), bins, joint, rng)
+    ensemble = workshop.ensemble(joint)
     held_targets = np.concatenate([fold.held_targets for fold in folds])
     loss = log_loss(ensemble.held_scores, held_targets) / float(held_targets.sum()) * small.rows
     steps, truth = small_steps * large_steps, held_targets.argmax(axis=1)
@@ -88,7 +94,7 @@ def _fit(
     probe_levels, weights = _probes(small, features, rng)
     probes = Rows.of(probe_levels, features, axes)
     targets = softmax(ensemble.scores(probes)) * weights[:, None]
-    del ensemble, folds, rows
+    del ensemble, workshop, folds, rows
     price = PROBE_WEIGHT * max(LEAST_GAIN, LEAST_GAIN_SHARE * loss)
     draft = imitate(features, axes if joint else None, probe_levels, probes, targets, price, rng)
     cells = draft.cells(probes.cells, probe_levels)
@@ -117,7 +123,7 @@ def _probes(counts: Counts, features: Features, rng: np.random.Generator) -> tup
 
     On real rows alone, the copy could lean on coincidences among the attributes.
     """
-    real = sample(counts, MOST_REAL_PROBES, rng)
+    real = sample(counts, max(MOST_REAL_PROBES, PROBES_A_VALUE * max(features.sizes)), rng)
     made = max(LEAST_MADE_PROBES, len(real.weights) // 2)
     source, other = rng.choice(len(real.weights), (2, made), p=real.weights / real.rows)
     swapped = max(SWAPPED, 1 / len(real.attributes))
@@ -129,11 +135,21 @@ def _probes(counts: Counts, features: Features, rng: np.random.Generator) -> tup
     return levels, (shares * PROBE_WEIGHT * counts.rows).astype(np.float32)
 
 
+def _doubt(draft: Draft) -> Reals:
+    """[feature] how far it may move. Of many values each had few rows, so those may move further."""
+    features, variance = draft.features, draft.variance * POLISH_VARIANCE
+    values = np.flatnonzero(features.kinds == Kind.VALUE)
+    owners, squares = features.owners[values], (draft.fit.coefficients[values] ** 2).mean(axis=1)
+    sizes = np.bincount(owners)[owners]
+    variance[values] += np.where(sizes > MANY_VALUES, 2 * np.bincount(owners, squares)[owners] / sizes, 0)
+    return variance
+
+
 def _polished(draft: Draft, counts: Counts) -> Draft:
     """The draft's points, moved towards what rows that the ensemble never saw have to say."""
     levels = levels_in(counts.attributes, draft.features.attributes)
     cells = draft.cells(indicators(levels, draft.features.sizes), levels)
     regression = Regression(cells, draft.basis, _targets(counts), offset=draft.scores(cells))
     still = Fit(np.zeros_like(draft.fit.base), np.zeros_like(draft.fit.coefficients))
-    move = regression.solve(draft.variance * POLISH_VARIANCE, still, steps=30, tolerance=3e-5)
+    move = regression.solve(_doubt(draft), still, steps=30, tolerance=3e-5)
     return replace(draft, fit=Fit(draft.fit.base + move.base, draft.fit.coefficients + move.coefficients))

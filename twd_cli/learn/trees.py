@@ -99,6 +99,15 @@ class Forest:
         under = np.concatenate(pairs, axis=1).astype(np.int32)
         return sparse.csr_array((np.ones(under.shape[1], np.float32), tuple(under)), shape=(len(parent),) * 2)
 
+    def splits(self) -> tuple[Ints, Floats]:
+        """[split] its axis, and the squared error that it removes."""
+        axes, gains = [], []
+        for tree in self.trees:
+            error, inner = tree.impurity * tree.weighted_n_node_samples, tree.feature >= 0
+            axes.append(tree.feature[inner])
+            gains.append((error - error[tree.children_left] - error[tree.children_right])[inner])
+        return np.concatenate(axes), np.concatenate(gains)
+
     def paths(self, axes: Axes) -> Iterator[tuple[Condition, ...]]:
         """The way to each node, with one condition for each attribute on it."""
         for tree in self.trees:
