@@ -163,7 +163,7 @@ def test_another_process_with_counted_rows_writes_the_same_bytes(twd, loans):
 
 
 def test_predict_does_not_import_scikit_learn(loans):
-    script = "import sys, twd_cli; twd_cli.predict('t.csv', 'm.json', explain=True).to_text('csv'); print(*sys.modules)"
+    script = "import sys, twd_cli; str(twd_cli.predict('t.csv', 'm.json', explain=True)); print(*sys.modules)"
     modules = subprocess.run(
         [sys.executable, "-c", script], cwd=loans, capture_output=True, check=True
     ).stdout.split()

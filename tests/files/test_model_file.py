@@ -1,4 +1,4 @@
-"""tests/models holds a model of each format version and method, with its answers. None may ever be changed."""
+"""tests/models holds a model of each format version and method, with its answers. They never change."""
 
 import csv
 import json

@@ -54,9 +54,8 @@ def test_mdl_equals_a_plain_version_whatever_the_order_and_the_counting():
 @pytest.mark.parametrize("name", ["iris", "wine", "diabetes"])
 def test_mdl_equals_weka(twd, shared, name):
     expected = json.loads((shared / "answers/weka-cuts.json").read_text())["datasets"][name]["cuts"]
-    run = twd(
-        f"fit {shared}/data/{name}.csv --costs {shared}/data/costs/{name}.csv --method table -o m.json --format json"
-    )
+    inputs = f"{shared}/data/{name}.csv --costs {shared}/data/costs/{name}.csv"
+    run = twd(f"fit {inputs} --method table -o m.json --format json")
     assert run.json["cuts"] == {column: pytest.approx(cuts, rel=1e-14) for column, cuts in expected.items()}
     assert all(column in run.err for column, cuts in expected.items() if not cuts)
 

@@ -56,6 +56,17 @@ def test_it_finds_the_conjunction_and_the_true_probabilities():
     assert error < 0.04 < 0.07 < additive_error
 
 
+def test_a_joint_effect_is_found_among_many_idle_columns():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(2000, 30)).round(2)
+    labels = 2 * x[:, 0] + 3 * x[:, 1] * x[:, 2] + rng.logistic(size=2000) > 0
+    names = [f"x{index}" for index in range(30)]
+    card = fit_scorecard(counts_of(list(zip(*x.T, labels, strict=True)), names, numeric=names))
+    read = {attribute.name for attribute in card.attributes}
+    assert read >= {"x0", "x1", "x2"}
+    assert len(read) < 8
+
+
 def test_a_thinned_table_gives_probabilities_for_the_whole_one(monkeypatch):
     monkeypatch.setattr(effort, "MOST_ENSEMBLE_ENTRIES", 1500)
     monkeypatch.setattr(effort, "MOST_CELLS", 4000 * 34)

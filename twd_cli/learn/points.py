@@ -89,5 +89,6 @@ class Scorecard:
         """[entry] whether it has a value, or lacks one, as no training row did."""
         unseen = np.zeros(entries, dtype=bool)
         for effect, level in zip(self.effects, levels_in(columns, self.attributes), strict=True):
-            unseen |= (effect.support == 0).take(level)
+            # The last level can have rows, where a large table's rarest values were not sampled.
+            unseen |= np.append(effect.support[:-1] == 0, True).take(level)
         return unseen

@@ -28,6 +28,7 @@ PROBE_WEIGHT = 100.0  # probes carry no noise, so the prior should hardly pull a
 LEAST_GAIN = 0.015  # of a conjunction, in log loss over the whole table
 LEAST_GAIN_SHARE = 2.5e-5  # the same, as a share of the held-out log loss
 MERGING_SHARE = 0.002  # of the held-out log loss, given up for fewer intervals
+LEAST_MERGING = 0.1  # in log loss over the whole table, which no data could tell from none
 MERGING_ROWS = 5_000  # past this the share shrinks, as finer differences become real
 POLISH_VARIANCE = 0.05
 
@@ -103,8 +104,9 @@ def _fit(
     draft = draft.shifted(as_scores(np.log(small_steps)))
     if small is not large or runs < parts:
         draft = _polished(draft, large)
-    share = MERGING_SHARE * min(1, (MERGING_ROWS / large.rows) ** 0.5) / len(levels)
-    return draft.shifted(as_scores(np.log(large_steps))), mass, share * PROBE_WEIGHT * max(loss, 1), trial
+    share = MERGING_SHARE * min(1, (MERGING_ROWS / large.rows) ** 0.5)
+    allowance = PROBE_WEIGHT * max(share * loss, min(LEAST_MERGING, small.rows / 1000)) / len(levels)
+    return draft.shifted(as_scores(np.log(large_steps))), mass, allowance, trial
 
 
 def _targets(counts: Counts) -> Reals:
