@@ -59,7 +59,12 @@ def known_populations(seed: int, each: int) -> Iterator[list[object]]:
                 population.draw(TRAINING_ROWS), population.costs, test_costs=population.prices
             )
             excess.append(population.true_cost(model) / population.optimum() - 1)
-        yield [kind, each, f"{np.mean(excess):.1%}", f"{max(excess):.1%}"]
+        yield [
+            kind,
+            f"{sum(share <= 0.05 for share in excess)} of {each}",
+            f"{np.mean(excess):.1%}",
+            f"{max(excess):.1%}",
+        ]
 
 
 def heart_disease(seed: int) -> Iterator[list[object]]:
@@ -91,7 +96,7 @@ def main() -> None:
             header = ["Rows × attributes", "Command", "Attributes used", "Exact", "Seconds", "Peak MiB"]
             print_table(header, large_tables(folder, asked.seed))
         if asked.only != "speed":
-            header = ["Tests", "Populations", "Mean excess", "Worst"]
+            header = ["Tests", "Within 5%", "Mean excess", "Worst"]
             print_table(header, known_populations(asked.seed, asked.populations))
             if UCI.is_dir():
                 header = ["E", "Plan", "Standard error", "No tests", "All tests", "Best fixed set"]

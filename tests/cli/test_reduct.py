@@ -99,6 +99,10 @@ def test_thresholds_keep_the_decisions(twd):
     assert run.json["summary"]["mean_cost"] is None
 
 
+def test_an_empty_positive_region_is_pointed_out(twd, samples):
+    assert "nothing to keep" in twd(f"reduct {samples}/paper/table.csv").out
+
+
 def test_a_search_cut_short_says_so(twd):
     run = twd("reduct t.csv --all --time-limit 0 --format json")
     assert (run.json["summary"]["exact"], reducts(run)) == (False, [["a"]])

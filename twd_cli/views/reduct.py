@@ -149,7 +149,11 @@ class ReductView:
         remarks = ["Pure rows: the positive region. Left out: each row decided without its label."]
         if self._adds_prices:
             remarks.append("Total: the left-out cost plus the price, which is what a new row should cost.")
-        if found.keep == "loo-cost":
+        if found.keep == "positive-region" and not found.full.positive:
+            remarks.append(
+                "No group is pure, so there is nothing to keep. Try --costs FILE with --keep cost."
+            )
+        elif found.keep == "loo-cost":
             if best.attributes:
                 remarks.append(
                     "The best of many subsets looks a little too good: check it with twd evaluate."
