@@ -1,7 +1,9 @@
 """Sections as rounded, printable text: what the four formats for people have in common."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby
 from math import floor, isfinite, log10
 from typing import Any
@@ -13,7 +15,8 @@ from twd_cli.render.document import Document, Field, Section, Stream, Table, now
 from twd_cli.words import figure, percent, printable, rounded
 
 DEFAULT_LIMIT = 20
-PAGE_CHARACTERS = 84
+PRINTED_PROSE = 30  # characters
+MOST_INPUT_COLUMNS = 6  # that may stand before the answer
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,10 @@ class Strip:
     marked: list[bool] | None
     numeric: bool
     prose: bool
+
+    @cached_property
+    def characters(self) -> int:
+        return max(len(self.label), *map(len, self.cells))
 
 
 @dataclass(frozen=True)
@@ -52,19 +59,40 @@ def bands(strips: Sequence[Strip]) -> list[tuple[str | None, int]]:
     return [(band, len(list(run))) for band, run in groupby(strip.band for strip in strips)]
 
 
-def page_wide(strips: Sequence[Strip]) -> list[list[Strip]]:
-    """The columns as tables that fit across a printed page, each led by the first."""
-    widths = [
-        min(max(len(s.label), *map(len, s.cells)), 30 if s.prose else PAGE_CHARACTERS) + 3 for s in strips
-    ]
-    tables, used = [list(strips[:1])], sum(widths[:1])
-    for strip, width in zip(strips[1:], widths[1:], strict=True):
-        if used + width > PAGE_CHARACTERS and len(tables[-1]) > 1:
-            tables.append([strips[0]])
-            used = widths[0]
-        tables[-1].append(strip)
-        used += width
-    return tables if strips else []
+def keep_spaces(text: str) -> str:
+    """Markup would swallow the spaces that indent a tree."""
+    return re.sub("^ +|  +", lambda found: "\u00a0" * len(found[0]), text)
+
+
+def panels(strips: Sequence[Strip], fits: Callable[[Sequence[Strip]], bool]) -> list[list[Strip]]:
+    """Runs of columns that fit side by side, each led by the first. A band that fits in one is not split."""
+
+    def joined(runs: Sequence[list[Strip]]) -> list[Strip]:
+        return [strips[0], *(strip for run in runs for strip in run)]
+
+    if not strips:
+        return []
+    found: list[list[list[Strip]]] = [[]]
+    for band, grouped in groupby(strips[1:], lambda strip: strip.band):
+        whole = list(grouped)
+        for run in [whole] if band and fits(joined([whole])) else [[strip] for strip in whole]:
+            if found[-1] and not fits(joined([*found[-1], run])):
+                found.append([])
+            found[-1].append(run)
+    # A stub of a panel, such as the action alone, keeps the columns before it for company.
+    is_stub = len(found[-1]) <= 2 and not any(strip.band for strip in joined(found[-1]))
+    if is_stub and found[1:] and found[-2][1:] and fits(joined([found[-2][-1], *found[-1]])):
+        found[-1].insert(0, found[-2].pop())
+    return list(map(joined, found))
+
+
+def page_wide(strips: Sequence[Strip], characters: int) -> list[list[Strip]]:
+    """Panels for a printed page."""
+
+    def width(strip: Strip) -> int:
+        return (min(strip.characters, PRINTED_PROSE) if strip.prose else strip.characters) + 2
+
+    return panels(strips, lambda columns: sum(map(width, columns)) <= characters)
 
 
 def _part(section: Section, limit: int) -> Part:
@@ -104,7 +132,12 @@ def _strips(section: Section, limit: int) -> tuple[list[Strip], list[str]]:
         return [], cut
     decimals = _decimals_by_band(fields, values)
     strips = [_strip(*each) for each in zip(fields, values, decimals, strict=True)]
-    return [replace(strip, marked=marked or None) for strip, marked in zip(strips, marks, strict=True)], cut
+    strips = [replace(strip, marked=marked or None) for strip, marked in zip(strips, marks, strict=True)]
+    if isinstance(section.table, Stream) and sum(field.raw for field in fields) > MOST_INPUT_COLUMNS:
+        numbers = _strip(Field("Row", None), list(range(1, shown + 1)), 0)
+        answers_first = sorted(range(len(fields)), key=lambda position: fields[position].raw)
+        strips = [numbers, *(strips[position] for position in answers_first)]
+    return strips, cut
 
 
 def _shown_rows(table: Table, most: int) -> Ints:

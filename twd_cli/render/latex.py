@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from twd_cli.render.grid import Part, Strip, bands, page_wide
+from twd_cli.render.grid import PRINTED_PROSE, Part, Strip, bands, keep_spaces, page_wide
+
+PAGE_CHARACTERS = 80
 
 _ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -12,13 +14,21 @@ _ESCAPES = str.maketrans(
     | {"[": "{[}", "]": "{]}", "*": "{*}"}
     # pdfLaTeX knows none of these, and twd's own words use them.
     | {"α": r"$\alpha$", "β": r"$\beta$", "γ": r"$\gamma$", "≥": r"$\geq$", "≤": r"$\leq$", "≠": r"$\neq$"}
-    | {"×": r"$\times$", "−": "$-$", "·": r"$\cdot$", "→": r"$\rightarrow$", "±": r"$\pm$", "∞": r"$\infty$"}
+    | {
+        "×": r"$\times$",
+        "−": "$-$",
+        "·": r"$\cdot$",
+        "→": r"$\rightarrow$",
+        "±": r"$\pm$",
+        "∞": r"$\infty$",
+        "≈": r"$\approx$",
+    }
     | {"│": r"\textbar{}", "├": "+", "└": "+", "─": "-", "\u00a0": "~"}
 )
 
 
 def escape(text: str) -> str:
-    return text.translate(_ESCAPES).replace("--", "-{}-")
+    return keep_spaces(text).translate(_ESCAPES).replace("--", "-{}-")
 
 
 def render_latex(title: str, finding: str, parts: Sequence[Part]) -> Iterator[bytes]:
@@ -29,14 +39,21 @@ def render_latex(title: str, finding: str, parts: Sequence[Part]) -> Iterator[by
             items = (f"\\item[{escape(label)}] {escape(value)}" for label, value in part.facts)
             blocks.append("\n".join([r"\begin{description}", *items, r"\end{description}"]))
         blocks += [escape(sentence) for sentence in part.text if sentence != finding]
-        blocks += map(_table, page_wide(part.strips))
+        blocks += map(_table, page_wide(part.strips, PAGE_CHARACTERS))
         blocks += map(escape, part.remarks)
     yield ("\n\n".join(blocks) + "\n").encode()
 
 
 def _table(strips: Sequence[Strip]) -> str:
-    shape = "".join("r" if s.numeric else r"p{0.3\linewidth}" if s.prose else "l" for s in strips)
-    lines = [r"\begin{center}\small", f"\\begin{{tabular}}{{{shape}}}", r"\toprule"]
+    shape = "".join(
+        "r" if s.numeric else r"p{0.35\linewidth}" if s.prose and s.characters > PRINTED_PROSE else "l"
+        for s in strips
+    )
+    lines = [
+        r"\begin{center}\footnotesize\setlength{\tabcolsep}{4pt}",
+        f"\\begin{{tabular}}{{{shape}}}",
+        r"\toprule",
+    ]
     if any(strip.band for strip in strips):
         names, rules, start = [], [], 1
         for band, length in bands(strips):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from twd_cli.render.grid import Part, Strip
+from twd_cli.render.grid import Part, Strip, keep_spaces
 
 # Besides markup: what GitHub turns into a link, a mention, an emoji or mathematics.
 _SPECIAL = re.compile(r"[\\`*_\[\]|~$#!@]|:(?=\S)|(?<=www)\.|^[+=-](?![\d.])")
@@ -11,7 +11,7 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
 def escape(text: str) -> str:
-    return _SPECIAL.sub(lambda found: f"\\{found[0]}", text).translate(_ENTITIES)
+    return _SPECIAL.sub(lambda found: f"\\{found[0]}", keep_spaces(text)).translate(_ENTITIES)
 
 
 def render_markdown(title: str, finding: str, parts: Sequence[Part]) -> Iterator[bytes]:

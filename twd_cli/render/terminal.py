@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
 from rich import box
 from rich.cells import cell_len
@@ -11,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from twd_cli.render.formats import Screen
-from twd_cli.render.grid import Part, Strip, bands
+from twd_cli.render.grid import Part, Strip, bands, panels
 
 GAP = 2
 MARK = "*"
@@ -99,30 +98,9 @@ def _widths(strips: Sequence[Strip], least: dict[int, int]) -> list[int]:
     return widths
 
 
-def _panels(strips: Sequence[Strip], room: int) -> Iterator[list[Strip]]:
-    """Runs of columns that fit, each led by the first. A band that fits in one panel is not split."""
-    if not strips:
-        return
+def _panels(strips: Sequence[Strip], room: int) -> list[list[Strip]]:
     least = {id(strip): _least_width(strip) for strip in strips}
-
-    def fits(columns: Sequence[Strip]) -> bool:
-        return _span(_widths(columns, least)) <= room
-
-    def joined(runs: Sequence[list[Strip]]) -> list[Strip]:
-        return [strips[0], *(strip for run in runs for strip in run)]
-
-    panels: list[list[list[Strip]]] = [[]]
-    for band, grouped in groupby(strips[1:], lambda strip: strip.band):
-        whole = list(grouped)
-        for run in [whole] if band and fits(joined([whole])) else [[strip] for strip in whole]:
-            if panels[-1] and not fits(joined([*panels[-1], run])):
-                panels.append([])
-            panels[-1].append(run)
-    # A stub of a panel, such as the action alone, keeps the columns before it for company.
-    is_stub = len(panels[-1]) <= 2 and not any(strip.band for strip in joined(panels[-1]))
-    if is_stub and panels[1:] and panels[-2][1:] and fits(joined([panels[-2][-1], *panels[-1]])):
-        panels[-1].insert(0, panels[-2].pop())
-    yield from map(joined, panels)
+    return panels(strips, lambda columns: _span(_widths(columns, least)) <= room)
 
 
 def _print_panel(console: Console, strips: Sequence[Strip], screen: Screen) -> None:
