@@ -1,6 +1,7 @@
 """twd beside polars, DuckDB and pandas, as whole processes, with the answers checked equal."""
 
 import argparse
+import compileall
 import subprocess
 import sys
 import tempfile
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import polars as pl
 
+import twd_cli
 from benchmarks import tables
 from benchmarks.measure import TWD, Timing, print_table, run, side_by_side
 
@@ -36,6 +38,7 @@ def check_equal(ours: Path, theirs: Path, in_order: bool) -> None:
 
 def race(job: str, table: Path, flags: Sequence[str], peers: Sequence[str], repeats: int) -> list[str]:
     costs = tables.cost_file()
+    run(["cat", table])  # so that no one is timed on the disk
     with tempfile.TemporaryDirectory(dir=table.parent) as folder:
         outputs = {name: Path(folder, f"{name}.csv") for name in ("twd", *peers)}
         commands = {name: [sys.executable, PEERS, name, table, costs, outputs[name]] for name in peers}
@@ -120,6 +123,9 @@ def main() -> None:
     parser.add_argument("--only", default="", help="just the jobs whose names hold this text")
     parser.add_argument("--peers", nargs="+", default=GROUP_PEERS, choices=GROUP_PEERS)
     asked = parser.parse_args()
+    compileall.compile_dir(
+        Path(twd_cli.__file__).parent, quiet=1
+    )  # as installing does, and has for the peers
     header = ["Job", "twd, s", "Peers, s", "Against the fastest", "twd's peak MiB"]
     print_table(header, races(asked.rows, asked.seed, asked.repeats, asked.only, asked.peers))
     if not asked.only:

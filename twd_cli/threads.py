@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache, partial
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -17,28 +18,84 @@ def default_jobs() -> int:
     return min(cores or 1, MOST_THREADS)
 
 
-def ordered_map(work: Callable[[Item], Done], items: Iterable[Item], jobs: int | None) -> Iterator[Done]:
-    """map(work, items), a few items ahead. Errors surface in the order in which one thread would meet them."""
+class _Crew:
+    """The threads that all the stages of a run share. A caller that would wait lends a hand instead.
+
+    With more threads than cores, one is often paused while it holds the GIL, and the rest stand idle.
+    """
+
+    def __init__(self, jobs: int) -> None:
+        self._helpers = ThreadPoolExecutor(jobs - 1)
+        self._queue: deque[Callable[[], None]] = deque()
+
+    def start(self, task: Callable[[], Done], here: bool) -> Future[Done]:
+        future: Future[Done] = Future()
+
+        def run() -> None:
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(task())
+                except Exception as error:
+                    future.set_exception(error)
+
+        if here:
+            run()
+        else:
+            self._queue.append(run)
+            self._helpers.submit(self._run_next)
+        return future
+
+    def result(self, future: Future[Done]) -> Done:
+        while not future.done() and self._run_next():
+            pass
+        return future.result()
+
+    def _run_next(self) -> bool:
+        try:
+            run = self._queue.popleft()
+        except IndexError:
+            return False
+        run()
+        return True
+
+
+_crew = cache(_Crew)
+
+
+def ordered_map(
+    work: Callable[[Item], Done],
+    items: Iterable[Item],
+    jobs: int | None,
+    is_light: Callable[[Item], bool] = lambda item: False,
+) -> Iterator[Done]:
+    """map(work, items), a few items ahead. Errors surface in the order in which one thread would meet them.
+
+    A light item is not worth handing to another thread.
+    """
     jobs = jobs or default_jobs()
     if jobs == 1:
         yield from map(work, items)
         return
-    pool = ThreadPoolExecutor(jobs)
+    crew = _crew(jobs)
     ahead: deque[Future[Done]] = deque()
+
+    def down_to(waiting: int) -> Iterator[Done]:
+        while len(ahead) > waiting:
+            yield crew.result(ahead.popleft())
+
     source = iter(items)
     try:
         while True:
             try:
-                ahead.append(pool.submit(work, next(source)))
+                item = next(source)
             except StopIteration:
                 break
-            except Exception as error:
-                ahead.append(Future())
-                ahead[-1].set_exception(error)
-                break
-            if len(ahead) > jobs + 1:
-                yield ahead.popleft().result()
-        while ahead:
-            yield ahead.popleft().result()
+            except Exception:
+                yield from down_to(0)
+                raise
+            ahead.append(crew.start(partial(work, item), here=is_light(item)))
+            yield from down_to(jobs + 1)
+        yield from down_to(0)
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        for future in ahead:
+            future.cancel()

@@ -28,7 +28,7 @@ def test_csv_columns(paper):
     assert paper("classify table.csv --costs m0.csv --format csv").out.splitlines()[:2] == [
         "twd_group,a1,a2,a3,a4,twd_size,twd_p_D1,twd_p_D2,twd_p_D3,"
         "twd_risk_POS(D1),twd_risk_POS(D2),twd_risk_POS(D3),twd_risk_BND,twd_action",
-        "X1,0,1,1,0,2,0.5,0.5,0,2,3,8,2.75,POS(D1)",
+        "X1,0,1,1,0,2,0.5,0.5,0.0,2.0,3.0,8.0,2.75,POS(D1)",
     ]
     assert (
         "one section"

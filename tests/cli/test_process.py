@@ -87,7 +87,7 @@ def test_a_named_pipe_can_be_read_twice(twd):
     with twd.process(
         "classify /dev/stdin --costs c.csv --show rows --format csv", stdin=subprocess.PIPE
     ) as process:
-        assert process.communicate(b"a,d\nx,yes\n")[0].splitlines()[1] == b"x,yes,yes,0,X1"
+        assert process.communicate(b"a,d\nx,yes\n")[0].splitlines()[1] == b"x,yes,yes,0.0,X1"
 
 
 def on_terminal(twd, line, chunks, **environment):

@@ -123,3 +123,14 @@ def test_floats_tie_within_the_tolerance_and_no_further():
     decisions = decide(np.array([[0.9, 0.1], [0.9 - 1e-9, 0.1 + 1e-9]]), costs)
     assert decisions.action.tolist() == [0, 2]
     assert decisions.tie.tolist() == [True, False]
+
+
+@pytest.mark.parametrize("repeats", [0, 300, 9000])
+def test_nearly_distinct_rows_are_numbered_by_first_appearance(repeats):
+    draw = random.Random(repeats)
+    rows = [[draw.randrange(500) for _ in range(4)] for _ in range(12_000)]
+    rows += draw.choices(rows, k=repeats)
+    draw.shuffle(rows)
+    numbers = {}
+    wanted = [numbers.setdefault(tuple(row), len(numbers)) for row in rows]
+    assert counts_of([[*row, "yes"] for row in rows]).groups.of_entry.tolist() == wanted

@@ -140,7 +140,7 @@ def test_several_files_match_columns_by_name(twd):
     twd.write("two.csv", "D;B;A\nno;u;x\nno;v;y\n")
     twd.write("other.csv", "a,d\nx,yes\n")
     run = twd("classify one.csv two.csv --costs c.csv --show rows --format csv")
-    assert run.out.splitlines()[1:] == ["x,u,yes,defer,1,X1", "x,u,no,defer,1,X1", "y,v,no,no,0,X2"]
+    assert run.out.splitlines()[1:] == ["x,u,yes,defer,1.0,X1", "x,u,no,defer,1.0,X1", "y,v,no,no,0.0,X2"]
     assert "same columns" in twd("classify one.csv other.csv --costs c.csv", code=1).err
     assert "Its columns: a, b, d" in twd("classify one.csv --costs c.csv --decision e", code=1).err
 

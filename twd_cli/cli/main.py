@@ -90,11 +90,22 @@ def _terminate(number: int, frame: FrameType | None) -> NoReturn:
     sys.exit(128 + number)  # unwinds, so that a half-written file is removed
 
 
-def run() -> None:
-    # The collector would otherwise walk pandas' modules many times over as they load, and again on exit.
+def _tune_process() -> None:
+    """Settings for a short run that owns its process, which the Python functions must not impose."""
+    # The collector would walk pandas' modules many times over as they load.
     gc.set_threshold(200_000)
+    # OpenBLAS's idle threads would spin on a core that reading needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+    # Both allocators would give each block's memory back, and fault it in again for the next. Arrow's takes
+    # a setting; glibc learns from one large buffer being freed.
+    os.environ.setdefault("MIMALLOC_PURGE_DELAY", "-1")
+    bytes(30 << 20)
+
+
+def run() -> None:
+    _tune_process()
     signal.signal(signal.SIGTERM, _terminate)
     try:
         twd(prog_name="twd")
     finally:
-        gc.freeze()
+        gc.freeze()  # or the collector would walk them again on exit

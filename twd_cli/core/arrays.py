@@ -41,7 +41,8 @@ def sum_by(index: Ints, weights: Ints, size: int) -> Ints:
 
 def first_positions(index: Ints) -> Ints:
     """Where each number first stands, for numbers that were given out in order of first appearance."""
-    return np.flatnonzero(np.diff(np.maximum.accumulate(index), prepend=-1))
+    highest = np.maximum.accumulate(index)
+    return np.flatnonzero(np.append(highest[:1] >= 0, highest[1:] != highest[:-1]))
 
 
 def text_buffer(cells: Texts) -> memoryview:

@@ -60,7 +60,23 @@ def partition(columns: Iterable[Column], entries: int) -> Ints:
         key *= len(column.values)
         key += column.codes
         span *= len(column.values)
-    return _number_groups(key)
+    return _number_groups(key) if span < 4 * entries or entries < 10_000 else _number_sparse_groups(key)
+
+
+def _number_sparse_groups(key: Ints) -> Ints:
+    """Where most keys occur once, sorting finds the others far sooner than a hash table would."""
+    ordered = np.sort(key)
+    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+    if 8 * len(repeated) > len(key):
+        return _number_groups(key)
+    shared = np.flatnonzero(pd.Series(key, copy=False).isin(repeated))
+    group = _number_groups(key[shared])
+    leaders = shared[first_positions(group)][group]
+    opens_group = np.ones(len(key), dtype=bool)
+    opens_group[shared] = shared == leaders
+    numbers = np.cumsum(opens_group) - 1
+    numbers[shared] = numbers[leaders]
+    return np.asarray(numbers)
 
 
 def _number_groups(key: Ints) -> Ints:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from twd_cli.core.arrays import Bools, Exact, Floats, Ints, exact_product, exact_ratio
+from twd_cli.core.arrays import Bools, Exact, Floats, Ints, code_type, exact_product, exact_ratio
 from twd_cli.core.costs import CostMatrix, Stance
 
 Beliefs = Ints | Floats  # [row, class]: counts, which are weighed exactly, or probabilities
@@ -92,10 +92,10 @@ def cheapest(weighed: Exact, costs: CostMatrix, slack: Floats | None = None) -> 
     by_action = np.ascontiguousarray(weighed.T).reshape(shape)
     least = by_action.min(axis=1, keepdims=True)
     best = by_action <= (least if slack is None else least + slack.T.reshape(shape))
-    answers = np.zeros((costs.questions, len(weighed)), dtype=np.int32)
-    # The preferred action is written last. Every question lists its stances in the same order.
-    for option in np.argsort(costs.stances[:options], kind="stable")[::-1]:
-        np.putmask(answers, best[:, option], option)
+    # Among the least, the highest merit wins. Every question lists its stances in the same order.
+    by_merit = np.argsort(costs.stances[:options], kind="stable")[::-1].astype(np.int32)
+    merit = np.argsort(by_merit).astype(code_type(options))
+    answers = by_merit.take((best * merit[:, None]).max(axis=1))
     answers += options * np.arange(costs.questions, dtype=np.int32)[:, None]
     return answers.T, np.asarray((best.sum(axis=1, dtype=np.int16) > 1).any(axis=0))
 

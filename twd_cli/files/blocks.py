@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
+from twd_cli.core.arrays import Ints
 from twd_cli.errors import InputError
 from twd_cli.files.source import undecodable
 from twd_cli.files.spec import MAX_RECORD_BYTES
@@ -18,7 +21,33 @@ class Block:
     name: str
     data: bytes  # ends with a line end
     line: int  # the physical line at which it starts
-    lines: int
+
+    @cached_property
+    def _feeds(self) -> NDArray[np.uint16]:
+        """A bit for each byte, set at each LF."""
+        bits = np.packbits(np.frombuffer(self.data, dtype=np.uint8) == LF, bitorder="little")
+        return np.append(bits, np.zeros(-len(bits) % 8, dtype=np.uint8)).view("<u2")
+
+    @cached_property
+    def _feed_count(self) -> int:
+        return int(np.bitwise_count(self._feeds.view(np.uint64)).sum())
+
+    @cached_property
+    def lines(self) -> int:
+        """Line ends of any kind: LF, CRLF or CR."""
+        if CR not in self.data:
+            return self._feed_count
+        view = np.frombuffer(self.data, dtype=np.uint8)
+        return self._feed_count + int(
+            np.count_nonzero((view[:-1] == CR) & (view[1:] != LF)) + (view[-1] == CR)
+        )
+
+    def line_feeds(self) -> Ints:
+        """Their positions. Where lines are not very short, 16 bytes can be looked at as one."""
+        holding = np.flatnonzero(self._feeds != 0)
+        if len(holding) != self._feed_count:
+            return np.flatnonzero(np.frombuffer(self.data, dtype=np.uint8) == LF)
+        return np.asarray(holding * 16 + np.bitwise_count(self._feeds.take(holding) - 1))
 
     def as_text(self) -> pa.Array:
         """The block as an array of one string, not copied. Fails unless it is UTF-8."""
@@ -35,7 +64,7 @@ class Block:
             return self.data.decode()
         except UnicodeDecodeError as error:
             raise undecodable(
-                self.name, self.line + count_lines(self.data[: error.start]), "UTF-8"
+                self.name, self.line + Block(self.name, self.data[: error.start], self.line).lines, "UTF-8"
             ) from error
 
 
@@ -55,9 +84,9 @@ def cut_blocks(name: str, chunks: Iterable[bytes], line: int = 1, skip_bytes: in
         # A CR at the very end may be half of a CRLF.
         end = chunk.rfind(LF) + 1 or chunk.rfind(CR, 0, -1) + 1
         if end:
-            data = b"".join([*held, memoryview(chunk)[:end]])
+            data = b"".join([*held, memoryview(chunk)[:end]]) if any(held) else chunk[:end]
             whole = _outside_quotes(data)
-            block = Block(name, data[:whole], line, count_lines(data[:whole]))
+            block = Block(name, data[:whole], line)
             yield block
             line += block.lines
             held, size = [data[whole:]], 0
@@ -67,17 +96,7 @@ def cut_blocks(name: str, chunks: Iterable[bytes], line: int = 1, skip_bytes: in
             raise too_long(name, line)
     if rest := b"".join(held):
         rest += b"" if rest.endswith(b"\n") else b"\n"
-        yield Block(name, rest, line, count_lines(rest))
-
-
-def count_lines(data: bytes) -> int:
-    """Line ends of any kind: LF, CRLF or CR."""
-    view = np.frombuffer(data, dtype=np.uint8)
-    feeds = view == LF
-    if CR not in data:
-        return int(np.count_nonzero(feeds))
-    returns = view == CR
-    return int(np.count_nonzero(feeds) + np.count_nonzero(returns[:-1] > feeds[1:]) + returns[-1])
+        yield Block(name, rest, line)
 
 
 def _outside_quotes(data: bytes) -> int:

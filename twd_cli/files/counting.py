@@ -66,7 +66,7 @@ def count_file(
         batch = replace(batch, names=names)
         return batch, _entries(batch, roles, spec) if len(batch) else None
 
-    for batch, counts in ordered_map(counted, batches, spec.jobs):
+    for batch, counts in ordered_map(counted, batches, spec.jobs, lambda batch: batch.order is not None):
         if counts is not None:
             _note_classes(batch, counts, tally.first_seen)
         if batch.order is not None:

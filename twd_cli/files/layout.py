@@ -50,7 +50,7 @@ def find_layout(source: Source, spec: TableSpec, content: Content) -> tuple[Layo
     first = spec.skip or 0
     stated = re.fullmatch(rb'"?sep=([^\w"\r\n])"?[,;\s]*', b"".join(lines[:1])[bom:], re.IGNORECASE)
     first = max(first, bool(stated))
-    sample = Block(name, b"".join(lines[first:])[0 if first else bom :], first + 1, len(lines) - first)
+    sample = Block(name, b"".join(lines[first:])[0 if first else bom :], first + 1)
     delimiter = _given(source.delimiter or (stated and stated[1].decode("latin-1"))) or _separator(sample)
     rows = list(islice(_rows(sample, delimiter), SAMPLE_LINES))
     if not rows:

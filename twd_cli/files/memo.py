@@ -23,7 +23,7 @@ MEMO_BYTES = 128 << 20
 RECORD_BITS = 21  # of a slot; the others hold part of the line's hash, which spares most comparisons
 MOST_LINES = (1 << RECORD_BITS) - 1
 WIDEST_LINE = 1024
-BYTES_AT_ONCE = 1 << 20  # keeps each step's arrays in the core's own cache
+BYTES_AT_ONCE = 2 << 20  # of padded lines: more would not stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,18 +57,25 @@ class Memo:
 
     def recall(self, block: Block) -> Recalled | None:
         """None unless every line is one whole, regular record."""
-        data = np.frombuffer(block.data + bytes(self._width + 16), dtype=np.uint8)
-        bounds = np.concatenate([[0], _line_feeds(data, block.lines) + 1])
+        data = np.frombuffer(block.data, dtype=np.uint8)
+        bounds = np.concatenate([[0], block.line_feeds() + 1])
         if len(bounds) - 1 != block.lines:  # some end in a lone CR
             return None
         starts = bounds[:-1] if self._whole_lines else self._after_first_cell(block, data, bounds)
         if starts is None:
             return None
         lengths = bounds[1:] - starts
-        windows = np.ndarray(len(block.data), dtype=f"V{self._width}", buffer=data, strides=(1,))
+        # A window on the last few lines would run past the end, so they are read from a padded copy.
+        edge = max(len(data) - self._width, 0)
+        ending = _windows(block.data[edge:] + bytes(self._width), self._width)
+        windows = _windows(block.data, self._width) if edge else ending
 
         def padded(rows: Ints | slice) -> Words:
-            words: Words = windows[starts[rows]].view(np.uint64).reshape(-1, self._width // 8)
+            at = starts[rows]
+            inside = int(np.searchsorted(at, edge, side="right"))
+            lines = windows[at if inside == len(at) else np.minimum(at, edge)]
+            lines[inside:] = ending[at[inside:] - edge]
+            words: Words = lines.view(np.uint64).reshape(-1, self._width // 8)
             words &= self._masks.take(lengths[rows], axis=0, mode="clip")
             return words
 
@@ -166,18 +173,13 @@ class Memo:
         data = text_bytes(lines)
         if not data.isascii():
             block.as_text()  # so that a bad byte is reported at its own line
-        arrays = parse_regular(replace(block, data=data, lines=len(lines)), self._layout)
+        arrays = parse_regular(replace(block, data=data), self._layout)
         return arrays if arrays is not None and len(arrays[0]) == len(lines) else None
 
 
-def _line_feeds(data: NDArray[np.uint8], expected: int) -> Ints:
-    """Their positions. Where lines are not very short, 16 bytes can be looked at as one."""
-    feeds = data == LF
-    bits = np.packbits(feeds[: len(feeds) // 16 * 16], bitorder="little").view("<u2")
-    holding = np.flatnonzero(bits != 0)
-    if len(holding) != expected:
-        return np.flatnonzero(feeds)
-    return np.asarray(holding * 16 + np.bitwise_count(bits.take(holding) - 1))
+def _windows(data: bytes, width: int) -> NDArray[np.void]:
+    """[position] the bytes from there on, not copied."""
+    return np.ndarray(len(data) - width + 1, dtype=f"V{width}", buffer=data, strides=(1,))
 
 
 def _slices(data: NDArray[np.uint8], edges: Ints) -> pa.Array:

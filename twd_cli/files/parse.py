@@ -114,7 +114,8 @@ def parse_regular(block: Block, layout: Layout) -> list[Texts] | None:
     text, delimiter = block.as_text(), layout.delimiter
     if len(block.data) > MAX_RECORD_BYTES or _has_fence(block):
         return None
-    if delimiter == " " or QUOTE in block.data:
+    has_quotes = QUOTE in block.data
+    if delimiter == " " or has_quotes:
         separator = f"\\x{ord(delimiter):02x}"
         bare = f'[^"{separator}\r\n]{"+" if delimiter == " " else "*"}'
         cell = f"(?:{QUOTED_CELL}|{bare})"
@@ -126,7 +127,9 @@ def parse_regular(block: Block, layout: Layout) -> list[Texts] | None:
         table = arrow_csv.read_csv(
             pa.py_buffer(block.data),
             arrow_csv.ReadOptions(use_threads=False, block_size=len(block.data) + 1, column_names=numbers),
-            arrow_csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
+            arrow_csv.ParseOptions(
+                delimiter=delimiter, quote_char=has_quotes and '"', newlines_in_values=has_quotes
+            ),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(numbers, pa.string()), check_utf8=False),
         )
     except pa.ArrowInvalid:

@@ -45,8 +45,9 @@ class RowGroups:
         def grouped(rows: tuple[Batch, Ints | None]) -> tuple[Batch, Ints | None, Ints | None]:
             return *rows, self.of(rows[0]) if rows[1] is None else None
 
+        batches, jobs = self._large_batches(), self._table.table.spec.jobs
         known = None  # only the first file's lines are remembered
-        for batch, order, group in ordered_map(grouped, self._large_batches(), self._table.table.spec.jobs):
+        for batch, order, group in ordered_map(grouped, batches, jobs, lambda rows: rows[1] is not None):
             if group is None:
                 group = known = self.of(batch) if known is None else known
             yield GroupedRows(batch, group, order)

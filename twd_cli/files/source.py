@@ -120,7 +120,8 @@ class Source:
             if self._suffix in COMPRESSIONS:
                 stream = pa.input_stream(file, compression=COMPRESSIONS[self._suffix])
             total, done = Path(self.path).stat().st_size if self.is_file else None, 0
-            while chunk := stream.read(size):
+            aligned = self.has_byte_ranges
+            while chunk := stream.read(_to_line_end(file, size) if aligned else size):
                 done = file.tell() if self.is_file else done + len(chunk)
                 watcher.get()(self.name, done, total)
                 yield chunk
@@ -135,6 +136,15 @@ class Source:
             if isinstance(error, UnicodeDecodeError):
                 line += error.object[: error.start].count(b"\n")
             raise undecodable(self.name, line, self._encoding) from error
+
+
+def _to_line_end(file: IO[bytes], size: int) -> int:
+    """A little more than `size`, so that the chunk is a block as it stands and need not be copied."""
+    start = file.tell()
+    file.seek(start + size)
+    rest = len(file.readline(min(size, 4096)))
+    file.seek(start)
+    return size + rest
 
 
 def _codec(encoding: str | None) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from twd_cli.errors import InputError
-from twd_cli.files.blocks import QUOTE, Block, count_lines, cut_blocks, too_long
+from twd_cli.files.blocks import QUOTE, Block, cut_blocks, too_long
 from twd_cli.files.cells import Batch
 from twd_cli.files.layout import SAMPLE_BYTES, find_layout
 from twd_cli.files.memo import WIDEST_LINE, Memo, Recalled
@@ -41,8 +41,9 @@ class TextFile:
         return self._read(self._first_blocks(), None, jobs=1)
 
     def batches(self, memo: Memo | None = None, part: ByteRange | None = None) -> Iterator[Batch]:
-        # Each column of each block has a fixed price, so a wide table takes larger blocks.
-        size = self.spec.block_bytes * min(1 + len(self.names) // 40, 6)
+        # Each column of each block has a fixed price, so wide tables, and the few new lines that
+        # a memo leaves to parse, take larger blocks.
+        size = self.spec.block_bytes * min(1 + bool(memo) + len(self.names) // 40, 6)
         if part is None:
             return self._read(self._blocks(size, self.spec.reread), memo, self.spec.jobs)
         chunks = self.source.byte_range(part.start, part.end, size)
@@ -130,4 +131,4 @@ def _extended(block: Block, open_quote: OpenQuote, following: Iterator[Block]) -
     if not may_close:
         raise open_quote
     data = b"".join([block.data, *parts])
-    return Block(block.name, data, block.line, count_lines(data))
+    return Block(block.name, data, block.line)

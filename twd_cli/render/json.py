@@ -85,9 +85,6 @@ def _cells(values: pa.Array, field: Field) -> Texts:
         texts = number_texts(values, field)
         if field.prefix:
             texts = _strings(texts)
-        elif pa.types.is_floating(values.type):
-            whole = pc.ascii_is_decimal(pc.ascii_ltrim(texts, "-"))
-            texts = pc.if_else(whole, pc.binary_join_element_wise(texts, ".0", ""), texts)
     return texts.fill_null("null")
 
 
