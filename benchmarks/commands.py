@@ -1,4 +1,4 @@
-"""Every command through the CLI and through Python, on several shapes of table, and again at ten times the rows."""
+"""Every command through the CLI and Python, on several shapes of table, and at ten times the rows."""
 
 import argparse
 import sys

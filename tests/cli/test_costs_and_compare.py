@@ -97,8 +97,8 @@ def test_either_side_may_hold_the_truth(twd, text, flags):
 
 def test_the_papers_comparison(twd, samples):
     shutil.copytree(samples / "paper", twd.folder, dirs_exist_ok=True)
-    line = "compare table.csv --costs zhou.csv --costs m0.csv --costs yao.csv --alpha 0.75 --beta 0.25 --format json"
-    found = twd(line).json
+    line = "compare table.csv --costs zhou.csv --costs m0.csv --costs yao.csv --alpha 0.75 --beta 0.25"
+    found = twd(f"{line} --format json").json
     assert found["priced_on"] == "m0.csv"
     keys = ("rule", "parameters", "conflicts", "redundant", "deferred", "mean_cost")
     assert [[rule[key] for key in keys] for rule in found["rules"]] == [

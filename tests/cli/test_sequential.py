@@ -34,7 +34,7 @@ def test_twd_picks_the_order(twd):
 
 def test_a_test_is_paid_once_and_less_within_its_group(twd):
     twd.write("p.csv", "test,price,group,price_in_group\ncheap,4,blood,1\ndear,5,blood,2\n")
-    assert twd(f"{RUN} --stages cheap/CHEAP,dear --format csv").column("twd_price") == ["4", "2"]
+    assert twd(f"{RUN} --stages cheap/CHEAP,dear --format csv").column("twd_price") == ["4.0", "2.0"]
 
 
 def test_going_on_only_where_it_pays(twd):
@@ -60,10 +60,10 @@ def test_each_row_with_its_stage(twd):
     run = twd(f"{RUN} --show rows --format csv")
     found = [(row["cheap"], row["twd_stage"], row["twd_action"], row["twd_test_cost"]) for row in run.rows]
     assert found == [
-        ("low", "1", "no", "1"),
-        ("high", "1", "yes", "1"),
-        ("mid", "2", "yes", "6"),
-        ("mid", "2", "no", "6"),
+        ("low", "1", "no", "1.0"),
+        ("high", "1", "yes", "1.0"),
+        ("mid", "2", "yes", "6.0"),
+        ("mid", "2", "no", "6.0"),
     ]
 
 

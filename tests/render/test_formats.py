@@ -15,7 +15,8 @@ from writing import as_csv
 import twd_cli
 
 HOSTILE = [
-    "<script>alert(1)</script>", "</svg><img src=x>", "[red]x[/red]", ":smile:", "a|b", "**bold**", "[a](b)", "`x`",
+    "<script>alert(1)</script>", "</svg><img src=x>", "[red]x[/red]", ":smile:", "a|b", "**bold**",
+    "[a](b)", "`x`",
     r"\input{secret}", "100% & $x_1^2$ #~", "&amp;", 'say "hi", ok', "=1+1", "@SUM(A1)", "-2+3+cmd|' /C'!A0",
 ]  # fmt: skip
 LINE = "classify t.csv --costs c.csv"
@@ -90,7 +91,8 @@ def test_a_browser_shows_the_report(twd):
     twd.write("t.csv", "症状,d\n发烧,流感\n发烧,感冒\n咳嗽,<b>\n")
     twd("costs --for t.csv -o c.csv")
     twd(f"{LINE} -o report.html")
-    quiet = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"
+    quiet = "--disable-gpu --disable-quic --no-first-run --disable-background-networking"
+    quiet += " --disable-component-update --disable-sync"
     flags = [
         "--headless",
         *quiet.split(),

@@ -26,7 +26,7 @@ class Scored(Generic[Rows]):
 
 
 class Totals:
-    """Under `zhou` and `yao`, exactly one POS counts as accepting that class, and anything else as deferring."""
+    """Under `zhou` and `yao`, exactly one POS accepts that class, and anything else defers."""
 
     def __init__(self, costs: CostMatrix) -> None:
         self.costs = costs

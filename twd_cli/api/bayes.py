@@ -57,8 +57,10 @@ def bayes(
     impossible = np.isneginf(evidence.log_joint).all(axis=1)
     if impossible.any():
         raise InputError(
-            f"{batch.place(int(impossible.argmax()))}: the evidence is zero, as no class could give this observation.",
-            "Check the likelihoods and the priors. If they are too small to write, give logarithms with --log.",
+            f"{batch.place(int(impossible.argmax()))}: the evidence is zero, "
+            f"as no class could give this observation.",
+            "Check the likelihoods and the priors. If they are too small to write, "
+            "give logarithms with --log.",
         )
     view = BayesView(table.name, batch, names, ordered, evidence, matrix, file.name if file else "0-1 costs")
     return Result(

@@ -29,7 +29,7 @@ def costs(costs: CostSource, *, priors: Priors | None = None, **options: Unpack[
 def costs_for(
     table: TableSource, *, error: Amount = 5, defer_cost: Amount = 1, **options: Unpack[TableOptions]
 ) -> Result:
-    """A cost matrix for the table's classes, with one price for every mistake. `.to_frame()` serves as costs."""
+    """Costs for the table's classes, with one price for every mistake. `.to_frame()` serves as costs."""
     prices = as_amount(error, "error"), as_amount(defer_cost, "defer_cost")
     read = read_table(table, replace(TableSpec(**options), attributes=(), reread=False))
     document = starter_document(error_costs(read.counts.classes, *prices), read.table.name, read.notes)

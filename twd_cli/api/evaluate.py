@@ -20,6 +20,7 @@ from twd_cli.files.cost_file import CostSource
 from twd_cli.files.inputs import Inputs, read_inputs
 from twd_cli.files.model_use import ModelUse, read_for_model
 from twd_cli.files.price_file import PriceSource, read_price_file
+from twd_cli.files.progress import watched
 from twd_cli.files.spec import Bins, TableOptions, TableSpec
 from twd_cli.files.table import TableSource
 from twd_cli.learn.assessment import Assessment, Bill, cross_validate, outcomes_on, splits
@@ -139,7 +140,8 @@ def _cross_validated(
         methods[predictor.method] += 1
         return predictor
 
-    assessment = Assessment(cross_validate(splits(counts, folds, seed), learner, costs), costs, places)
+    parts = watched("Folds", splits(counts, folds, seed), folds)
+    assessment = Assessment(cross_validate(parts, learner, costs), costs, places)
     rivals = []
     if method != "table":
         counted = cross_validate(splits(counts, folds, seed), partial(fit_lookup, bins=bins), costs)

@@ -6,6 +6,7 @@ from twd_cli.analysis.price_list import PriceList
 from twd_cli.files.inputs import Inputs
 from twd_cli.files.model_use import ModelUse
 from twd_cli.files.price_file import PriceFile
+from twd_cli.files.progress import watched
 from twd_cli.learn.assessment import splits
 from twd_cli.learn.levels import Bins
 from twd_cli.learn.methods import Method
@@ -24,7 +25,12 @@ def cross_validated_plan(
 
     costs, folds = inputs.costs, min(folds, inputs.counts.rows)
     trial = cross_validate_plan(
-        splits(inputs.counts, folds, seed), costs, file.of(inputs.table), method, bins, seed
+        watched("Folds", splits(inputs.counts, folds, seed), folds),
+        costs,
+        file.of(inputs.table),
+        method,
+        bins,
+        seed,
     )
     found = {policy: PaidAssessment.of(parts, costs, places) for policy, parts in trial.folds.items()}
     subject, *rivals = (Policy(policy, POLICIES[policy], found[policy].bill) for policy in POLICIES)

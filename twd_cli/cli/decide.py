@@ -19,12 +19,9 @@ from twd_cli.cli.deliver import delivers, gate_options, request
 @options.costs_option()
 @options.threshold_options
 @options.cost_file_options
-@options.flag("Columns", "--decision", metavar="COL", help="The column of true classes, if there is one.")
+@options.truth_options
 @options.flag(
     "Columns", "--classes", metavar="A,B", help="The classes, where thresholds or Yao's costs name none."
-)
-@options.flag(
-    "Columns", "--skip-unlabelled", is_flag=True, help="Decide rows with no class, but do not price them."
 )
 @options.reading_options
 @options.jobs_option
@@ -37,6 +34,6 @@ def decide(**flags: Any) -> "twd_cli.Result":
     Passes each row through, and adds its action and risk. A class's column is called <class>, p_<class>,
     prob_<class> or .pred_<class>; with two classes, one is enough. - is stdin.
 
-    With --decision, it reports the real cost, and --max-cost tests that. Otherwise it tests the expected cost.
+    --max-cost tests the expected cost; or with --decision, the real cost, which is then reported too.
     """
     return twd_cli.decide(**flags, reread=not request().is_one_pass)

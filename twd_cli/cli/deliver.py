@@ -42,7 +42,7 @@ class Request:
 
     @property
     def is_one_pass(self) -> bool:
-        """Whether streamed rows are wanted before their totals, or not at all, so that stdin need not be kept."""
+        """Whether rows are wanted before their totals or not at all, so that stdin need not be kept."""
         return not self.for_people and "rows" not in self.show[1:]
 
 

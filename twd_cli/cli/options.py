@@ -128,6 +128,13 @@ column_options = together(
     flag("Columns", "--skip-unlabelled", is_flag=True, help="Leave out rows with no class."),
 )
 
+truth_options = together(
+    flag("Columns", "--decision", metavar="COL", help="The column of true classes, if there is one."),
+    flag(
+        "Columns", "--skip-unlabelled", is_flag=True, help="Decide rows with no class, but do not price them."
+    ),
+)
+
 reading_options = together(
     flag("Reading", "--delimiter", metavar="CHAR", help="A character, tab or space.  [default: found]"),
     flag("Reading", "--decimal", type=click.Choice([".", ","]), help="The mark in numbers such as 1.000."),

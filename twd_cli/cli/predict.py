@@ -20,10 +20,7 @@ from twd_cli.cli.deliver import delivers, gate_options, request
 @options.capacity_option
 @options.costs_option()
 @options.cost_file_options
-@options.flag("Columns", "--decision", metavar="COL", help="The column of true classes, if there is one.")
-@options.flag(
-    "Columns", "--skip-unlabelled", is_flag=True, help="Decide rows with no class, but do not price them."
-)
+@options.truth_options
 @options.reading_options
 @options.jobs_option
 @gate_options

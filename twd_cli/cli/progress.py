@@ -1,4 +1,4 @@
-"""A progress bar on stderr, for a terminal only, once reading has taken a second."""
+"""A progress bar on stderr, for a terminal only, once the work has taken a second."""
 
 import sys
 import time
@@ -24,24 +24,23 @@ class _Bar:
         self._due = self._due or time.monotonic() + PATIENCE_SECONDS
         if time.monotonic() < self._due:
             return
+        name = printable(name if total else f"{name}: {done / 1e6:,.0f} MB")
         if self._progress is None:
             from rich.console import Console
-            from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TimeElapsedColumn
+            from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
             columns = (
                 TextColumn("{task.description}", markup=False),
                 BarColumn(),
-                DownloadColumn(),
+                TaskProgressColumn(),
                 TimeElapsedColumn(),
             )
             self._progress = Progress(
                 *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
             )
-            self._progress.add_task(printable(name), completed=done, total=total)
+            self._progress.add_task(name, completed=done, total=total)
             self._progress.start()
-        self._progress.update(
-            self._progress.task_ids[0], description=printable(name), completed=done, total=total
-        )
+        self._progress.update(self._progress.task_ids[0], description=name, completed=done, total=total)
 
     def hide(self) -> None:
         self._due = float("inf")

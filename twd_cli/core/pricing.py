@@ -52,7 +52,7 @@ def as_actions(answers: Ints, rule: CostMatrix, prices: CostMatrix) -> Ints:
 
 
 def counterpart_actions(rule: CostMatrix, prices: CostMatrix) -> list[int]:
-    """For each action of `rule`, the one of `prices` that does the same, or -1. Both list the same classes."""
+    """[action of `rule`] the one of `prices` that does the same, or -1. Both list the same classes."""
     accepting = {c.target: index for index, c in enumerate(prices.choices) if c.stance is Stance.ACCEPT}
     named = {name.lower(): index for index, name in enumerate(prices.actions)}
     deferral = int(prices.defers.argmax()) if prices.defers.any() else -1

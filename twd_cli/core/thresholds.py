@@ -1,4 +1,4 @@
-"""Where on the probability scale each action is taken. These describe the kernel's choices; they never make them."""
+"""At which probabilities each action is taken. This describes the kernel's choices, and makes none."""
 
 from dataclasses import dataclass
 from fractions import Fraction

@@ -36,7 +36,7 @@ class Task:
     part: ByteRange | None
 
     def __call__(self) -> tuple[Tally, int] | InputError:
-        """The tally and the lines read. An error is returned, as it may only mean that the range was cut badly."""
+        """The tally and the lines read; or the error, which may only mean that the range was cut badly."""
         file = copy.copy(self.file)
         try:
             tally = count_file(file, self.names, self.roles, self.part)

@@ -123,7 +123,8 @@ class CostFile:
         lacking = [need.name for need in needed if (need.stance, need.target) not in column]
         if lacking or len(actions) > len(needed):
             raise InputError(
-                f"{self.name} has BND(…) or NEG(…), so it needs POS, BND and NEG for each class, and nothing else.",
+                f"{self.name} has BND(…) or NEG(…), so it needs POS, BND and NEG for each class, "
+                f"and nothing else.",
                 f"Missing: {listed(lacking)}" if lacking else f"Its actions: {listed(actions)}",
             )
         order = [column[need.stance, need.target or 0] for need in needed]

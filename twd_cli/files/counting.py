@@ -78,7 +78,7 @@ def count_file(
 
 
 class _Remembered:
-    """The records that a memo holds. They take their place in the order now, and get their weights at the end."""
+    """A memo's records. They take their place in the order now, and get their weights at the end."""
 
     def __init__(self, tally: Tally) -> None:
         self._tally = tally
@@ -152,7 +152,8 @@ def _note_classes(batch: Batch, counts: Counts, first_seen: dict[str, str]) -> N
             if label == counts.decision.name and _repeats_header(counts, record):
                 raise InputError(
                     f"{first_seen[label]}: the header is repeated here.",
-                    "Remove the line, or name the files one by one. If the first row is data, use --no-header.",
+                    "Remove the line, or name the files one by one. If the first row is data, "
+                    "use --no-header.",
                 )
     if len(first_seen) > max(known, MAX_CLASSES) and len(set(label_keys(list(first_seen)))) > MAX_CLASSES + 2:
         raise too_many_classes(counts.decision.name)

@@ -119,7 +119,7 @@ def count_table(table: Table) -> DecisionTable:
 
 
 def _swallowed_rows(columns: Sequence[Column], table: Table) -> Iterator[str]:
-    """Two stray quotes in one column, such as ditto marks, are valid CSV for one cell that holds the rows between."""
+    """Two ditto marks in a column are valid CSV for one cell that holds the rows between them."""
     for column in columns:
         if b"\n" in text_bytes(column.values):
             lines, marks = (
@@ -127,4 +127,4 @@ def _swallowed_rows(columns: Sequence[Column], table: Table) -> Iterator[str]:
             )
             if (alike := (lines > 0) & (marks == lines * (len(table.names) - 1))).any():
                 cell = quoted(column.values[int(alike.argmax())].as_py())
-                yield f"In {quoted(column.name)}, the cell {cell} looks like rows caught between two stray quotes."
+                yield f"In {quoted(column.name)}, {cell} looks like rows caught between two stray quotes."

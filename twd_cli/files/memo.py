@@ -155,7 +155,7 @@ class Memo:
         return found
 
     def _after_first_cell(self, block: Block, data: NDArray[np.uint8], bounds: Ints) -> Ints | None:
-        """Where each line's first separator is, so that lines which differ only in their row name are equal."""
+        """Each line's first separator, from which lines that differ only in their row name are equal."""
         block.as_text()
         lines, delimiter = _slices(data, bounds), self._layout.delimiter
         widths = pc.find_substring(lines, delimiter).to_numpy()

@@ -176,10 +176,12 @@ def _ragged(name: str, line: int, cells: list[str], layout: Layout) -> InputErro
         fixes = ["Put quotes around any cell that holds the separator, and name every column in the header."]
     if line <= layout.body_line + 5:
         fixes.append(
-            f"If the table starts lower down, use --skip N. If {layout.delimiter!r} is not the separator, use --delimiter."
+            f"If the table starts lower down, use --skip N. "
+            f"If {layout.delimiter!r} is not the separator, use --delimiter."
         )
     return InputError(
-        f"{name}, line {line}: the row has {counted(len(cells), 'cell')}, but the table has {counted(width, 'column')}.",
+        f"{name}, line {line}: the row has {counted(len(cells), 'cell')}, "
+        f"but the table has {counted(width, 'column')}.",
         f"The row: {quoted(layout.delimiter.join(cells[:60]))}",
         *fixes,
     )

@@ -1,8 +1,16 @@
-"""How far reading has come, for whoever is watching."""
+"""How far a run has come, for whoever is watching."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
+from typing import TypeVar
 
-Watcher = Callable[[str, int, int | None], None]  # the input's name, bytes done, bytes in all
+Step = TypeVar("Step")
+Watcher = Callable[[str, int, int | None], None]  # the task, how much is done, and how much there is in all
 
 watcher: ContextVar[Watcher] = ContextVar("watcher", default=lambda name, done, total: None)
+
+
+def watched(name: str, steps: Iterable[Step], total: int) -> Iterator[Step]:
+    for done, step in enumerate(steps):
+        watcher.get()(name, done, total)
+        yield step

@@ -53,7 +53,7 @@ class RowGroups:
             yield GroupedRows(batch, group, order)
 
     def _large_batches(self) -> Iterator[tuple[Batch, Ints | None]]:
-        """Each look-up hashes all of a column's values, so a batch should not be much shorter than they are."""
+        """Each look-up hashes all of a column's values, so a batch should be about as long."""
         enough = max((len(spelt.values) for spelt in self._table.spelt), default=0) // 2
         held: list[Batch] = []
         for batch, order in self._table.rows_again():

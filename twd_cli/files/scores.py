@@ -117,7 +117,8 @@ def refuse_cells(batch: Batch, names: Sequence[str], wrong: Bools, problem: str,
         row, column = divmod(int(wrong.argmax()), len(names))
         text = batch.cells(names[column])[row].as_py()
         raise InputError(
-            f"{batch.place(row)}, column {quoted(names[column])}: {quoted(text) if text else 'an empty cell'} {problem}.",
+            f"{batch.place(row)}, column {quoted(names[column])}: "
+            f"{quoted(text) if text else 'an empty cell'} {problem}.",
             fix,
         )
 
@@ -190,7 +191,7 @@ def _check_sums(scores: Floats, sums: Floats, place: Callable[[int], str]) -> No
 
 
 class BareRows:
-    """Lines of bare separators are a spreadsheet's empty rows. But a model's NaN is written so too, hence a note."""
+    """Bare separators are a spreadsheet's empty rows. A model's NaN is written so too, hence the note."""
 
     def __init__(self) -> None:
         self._count, self._first = 0, ""

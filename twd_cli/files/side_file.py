@@ -62,7 +62,8 @@ def exact_numbers(file: SideFile, positions: Iterable[int], noun: str) -> list[l
     except InputError as error:
         raise InputError(
             error.args[0].replace(", column ''", ""),
-            f"Write each {noun} with a decimal point, and with no mark between thousands, as in 1000 or 1.2500.",
+            f"Write each {noun} with a decimal point, and with no mark between thousands, "
+            f"as in 1000 or 1.2500.",
         ) from error
     values = [
         as_fraction(text) for text in pc.if_else(numeric, marks.plain(numbers), cells.values).to_pylist()

@@ -36,7 +36,8 @@ class Table:
             several: list[Any] = list(source) if isinstance(source, list | tuple) else [source]
             if not all(isinstance(path, str | os.PathLike) for path in several):
                 raise UsageError(
-                    f"A table is a path, a list of paths or a pandas DataFrame, not this {type(source).__name__}."
+                    f"A table is a path, a list of paths or a pandas DataFrame, "
+                    f"not this {type(source).__name__}."
                 )
             paths = list(map(os.fspath, several))
             if not paths or paths.count("-") > 1:

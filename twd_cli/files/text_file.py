@@ -91,7 +91,7 @@ class TextFile:
 
     def _read(self, blocks: Iterator[Block], memo: Memo | None, jobs: int | None) -> Iterator[Batch]:
         def attempt(block: Block) -> tuple[Block, Recalled | Batch | InputError]:
-            # A block that starts inside a quoted cell fails for no fault of the file's, so errors wait their turn.
+            # A sound block fails if it starts inside a quoted cell, so errors wait their turn.
             try:
                 recalled = memo.recall(block) if memo and not memo.full and _is_short(block) else None
                 return block, recalled or parse(block, self.layout)
@@ -117,7 +117,7 @@ def _is_short(block: Block) -> bool:
 
 
 def _extended(block: Block, open_quote: OpenQuote, following: Iterator[Block]) -> Block:
-    """The block up to a later quote, and at least doubled, so that a long cell is not parsed over and over."""
+    """The block up to a later quote, and at least doubled, so that a long cell is parsed few times."""
     closed = block.data.splitlines(keepends=True)[: open_quote.line - block.line]
     still_open = len(block.data) - sum(map(len, closed))
     parts, size, may_close = [], 0, False

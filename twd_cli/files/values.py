@@ -93,7 +93,8 @@ def normalise(
         read.append(_text_column(column, text, values, marks.name, notes))
         if column.name not in as_text and (words := stray_words(text)):
             notes.append(
-                f"Read {quoted(column.name)} as text, not numbers, because of {listed(map(quoted, words), 3)}."
+                f"Read {quoted(column.name)} as text, not numbers, "
+                f"because of {listed(map(quoted, words), 3)}."
             )
     return read, notes
 
@@ -110,7 +111,8 @@ def _number_column(column: Column, plain: Texts, notes: list[str]) -> Column:
     if padded.any():
         spellings = plain.filter(same == same[padded.argmax()]).to_pylist()
         notes.append(
-            f"In {quoted(column.name)}, read {listed(map(quoted, spellings), 3)} as one number; --text keeps them apart."
+            f"In {quoted(column.name)}, read {listed(map(quoted, spellings), 3)} as one number; "
+            f"--text keeps them apart."
         )
     return Column(column.name, plain.take(first), same.take(column.codes), numbers[first])
 

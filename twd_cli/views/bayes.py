@@ -98,7 +98,8 @@ class BayesView:
             likeliest = self.costs.classes[self.least_error.action[0]]
             found = f"The least risk lies in {action_names(self.decisions)[0].as_py()}"
             return f"{found}, {'though' if self.differs[0] else 'and'} the likeliest class is {likeliest}."
-        found = f"Least risk and least error differ on {figures['differ']:,} of {counted(len(self.batch), 'observation')}"
+        observations = counted(len(self.batch), "observation")
+        found = f"Least risk and least error differ on {figures['differ']:,} of {observations}"
         overall = figures["overall_risk"]
         return f"{found}." if overall is None else f"{found}; the overall risk is {figure(overall)}."
 

@@ -21,6 +21,8 @@ from twd_cli.render.document import Document, Field, Section, Stream, Table, own
 from twd_cli.views.decisions import (
     MOST_COLUMNS,
     action_fields,
+    against_baseline,
+    beside_baseline,
     input_fields,
     least_risk_field,
     membership_fields,
@@ -97,11 +99,9 @@ class ClassifyView:
         opening = f"{counted(rows, 'row')} in {counted(len(self.groups), 'group')}"
         if outcome.baseline is None or outcome.loo_mean_cost is None:
             return f"{opening}: {deferred}, and {outcome.conflicts:,} in conflict."
-        action, baseline = outcome.baseline
-        return (
-            f"{opening}{f', {deferred}' if self.costs.defers.any() else ''}; a new row should cost about "
-            f"{figure(outcome.loo_mean_cost)}, against {figure(baseline)} for always choosing {self.costs.actions[action]}."
-        )
+        opening += f", {deferred}" if self.costs.defers.any() else ""
+        against = against_baseline(outcome.baseline, self.costs)
+        return f"{opening}; a new row should cost about {figure(outcome.loo_mean_cost)}, {against}."
 
     def summary(self) -> Section:
         outcome, table = self.outcome, None
@@ -111,18 +111,14 @@ class ClassifyView:
                 "These risks add up over the classes, so there is no cost per row. twd compare gives one."
             )
         else:
-            table = Table(
-                [
-                    Field("", ["Cost per row"]),
-                    Field("On these rows", [outcome.mean_cost]),
-                    Field("Leave-one-out", [outcome.loo_mean_cost]),
-                    Field(f"Always {self.costs.actions[outcome.baseline[0]]}", [outcome.baseline[1]]),
-                ]
-            )
+            figures = {"On these rows": outcome.mean_cost, "Leave-one-out": outcome.loo_mean_cost}
+            table = beside_baseline(figures, outcome.baseline, self.costs)
         if 2 * outcome.alone > self.counts.rows:
             remarks.append(
-                f"Most rows ({percent(outcome.alone / self.counts.rows)}) are alone in their groups, where they are "
-                "always right, so the table says little about new rows. Try fewer --attributes, --bins auto, or twd fit."
+                f"Most rows ({percent(outcome.alone / self.counts.rows)}) are alone in their "
+                f"groups, where they are "
+                "always right, so the table says little about new rows. Try fewer --attributes, "
+                "--bins auto, or twd fit."
             )
         return Section("Summary", table, reading_facts(self.inputs), [self.finding()], remarks)
 
@@ -247,11 +243,13 @@ class ClassifyView:
         ]
         if not self.costs.per_class:
             text = [
-                f"No conflicts: under the {self.costs.rule} rule there can be none, as each group gets one action."
+                f"No conflicts: under the {self.costs.rule} rule there can be none, "
+                f"as each group gets one action."
             ]
         else:
             text = [
-                f"{counted(len(found), 'group')} ({counted(outcome.conflicts, 'row')}) in POS of two or more classes."
+                f"{counted(len(found), 'group')} ({counted(outcome.conflicts, 'row')}) in POS of "
+                f"two or more classes."
                 if len(found)
                 else "No conflicts: no group is in POS of two classes.",
                 f"{counted(outcome.redundant, 'redundant NEG statement')}.",

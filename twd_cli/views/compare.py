@@ -92,7 +92,8 @@ def _rules(contenders: Sequence[Contender]) -> Section:
     ]
     remarks = [
         "* the least. On the rows given, the pricing matrix cannot lose, so go by each row left out.",
-        "Conflicts and deferrals count rows, and a conflict is a deferral too. Redundant counts NEG statements.",
+        "Conflicts and deferrals count rows, and a conflict is a deferral too. "
+        "Redundant counts NEG statements.",
     ]
     priced = [c for c in contenders if c.loo_mean_cost is not None]
     if priced and len(priced) < len(contenders):
@@ -111,8 +112,10 @@ def _sweep_finding(sweep: Sweep) -> str:
     rows, name = first.counts.rows, sweep.costs.actions[sweep.action]
     taking = [percent(int(o.by_region(o.pattern_rows)[sweep.action]) / rows) for o in (first, last)]
     return (
-        f"As the cost of {name} goes from {exact(sweep.values[0])} to {exact(sweep.values[-1])}, its share of the rows "
-        f"goes from {taking[0]} to {taking[1]}; decisions flip at {counted(len({f.value for f in sweep.flips}), 'value')}."
+        f"As the cost of {name} goes from {exact(sweep.values[0])} to {exact(sweep.values[-1])}, "
+        f"its share of the rows "
+        f"goes from {taking[0]} to {taking[1]}; "
+        f"decisions flip at {counted(len({f.value for f in sweep.flips}), 'value')}."
     )
 
 

@@ -1,6 +1,7 @@
 """The columns that show decisions, wherever the beliefs came from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from fractions import Fraction
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ from twd_cli.core.costs import CostMatrix, Stance
 from twd_cli.core.risk import Decisions, decide
 from twd_cli.files.cells import Batch
 from twd_cli.render.chart_data import Chart, RegionMap
-from twd_cli.render.document import Field, own
+from twd_cli.render.document import Field, Table, own
 from twd_cli.words import figure, listed
 
 MOST_COLUMNS = 8  # past this many classes or actions, people get the leading few in words
@@ -115,6 +116,17 @@ def input_fields(batch: Batch) -> list[Field]:
         cells, index = (array.dictionary, array.indices.to_numpy()) if coded else (array, None)
         fields.append(Field(name, cells, name, ("input", name), index, raw=True, original=original))
     return fields
+
+
+def against_baseline(baseline: tuple[int, Fraction], costs: CostMatrix) -> str:
+    return f"against {figure(baseline[1])} for always choosing {costs.actions[baseline[0]]}"
+
+
+def beside_baseline(
+    figures: Mapping[str, Fraction | float | None], baseline: tuple[int, Fraction], costs: CostMatrix
+) -> Table:
+    every = {**figures, f"Always {costs.actions[baseline[0]]}": baseline[1]}
+    return Table([Field("", ["Cost per row"]), *(Field(label, [cost]) for label, cost in every.items())])
 
 
 def region_map(

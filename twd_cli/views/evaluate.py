@@ -101,10 +101,14 @@ class EvaluateView:
         bill = self.subject.bill
         low, high = (figure(end, 3) for end in bill.interval)
         deferred = f", with {percent(bill.deferred / bill.rows)} deferred" * bool(self.costs.defers.any())
+        places = self.assessment.places if self.assessment else None
+        barred = ", which is to defer past the limit" * (
+            places is not None and self.constant.bill.deferred > places
+        )
         return (
             f"Over {counted(bill.rows, 'row')}, a row costs {figure(bill.mean)} "
             f"(95% interval {low} to {high})"
-            f"{deferred}, against {figure(self.constant.bill.mean)} for the best constant action."
+            f"{deferred}, against {figure(self.constant.bill.mean)} for the best constant action{barred}."
         )
 
     def _honesty(self) -> list[str]:

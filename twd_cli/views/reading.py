@@ -56,7 +56,8 @@ def reading_notes(inputs: Inputs) -> list[str]:
 def cost_in_words(costs: CostMatrix, truth: int, action: int) -> str:
     choice, cost = costs.choices[action], exact(costs.cost(truth, action))
     if costs.rule == "yao":
-        return f"{choice.name[:3]} for a row {'in' if choice.target == truth else 'out of'} the class costs {cost}"
+        side = "in" if choice.target == truth else "out of"
+        return f"{choice.name[:3]} for a row {side} the class costs {cost}"
     doing = (
         "deferring"
         if choice.name.lower() == "defer" and choice.stance is Stance.DEFER

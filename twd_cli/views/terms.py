@@ -91,7 +91,7 @@ class TermsView:
                 ]
         top = slice(1, MOST_CHARTED + 1)
         charts = [Bars("Strongest terms", axis, words[top], heights[top])] if self.terms else []
-        return Section("Terms, strongest first", Table(fields, "terms"), text=[text], charts=charts)
+        return Section("Terms, strongest first", Table(fields, "lines"), text=[text], charts=charts)
 
     def weights_section(self) -> Section:
         """A conjunction's weight is shared among its attributes."""

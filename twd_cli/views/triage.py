@@ -12,7 +12,7 @@ from twd_cli.core.costs import CostMatrix
 from twd_cli.core.risk import Decisions
 from twd_cli.render.chart_data import Bars, Chart, Curves, Line
 from twd_cli.render.document import Document, Field, Section, Stream, Table, own
-from twd_cli.views.decisions import region_map
+from twd_cli.views.decisions import against_baseline, beside_baseline, region_map
 from twd_cli.views.reading import idle_actions
 from twd_cli.words import counted, figure, percent
 
@@ -99,11 +99,8 @@ def _finding(totals: Totals) -> str:
         return f"{opening}, and {totals.conflicts:,} in conflict."
     if totals.mean_cost is None or totals.baseline is None:
         return f"{opening}; if the probabilities are right, a row costs {figure(totals.expected_cost)}."
-    action, baseline = totals.baseline
-    return (
-        f"{opening}; a row really cost {figure(totals.mean_cost)}, "
-        f"against {figure(baseline)} for always choosing {totals.costs.actions[action]}."
-    )
+    against = against_baseline(totals.baseline, totals.costs)
+    return f"{opening}; a row really cost {figure(totals.mean_cost)}, {against}."
 
 
 def limit_in_words(triage: Triage[Rows]) -> list[str]:
@@ -115,21 +112,16 @@ def limit_in_words(triage: Triage[Rows]) -> list[str]:
         return [f"{places} costs nothing: only {limit.wanted:,} would pay."]
     return [
         f"{places} (of {limit.wanted:,} that would pay) is expected to cost {figure(limit.forgone)} in all, "
-        f"or {figure(limit.forgone / len(limit.admitted))} a row. One more place would save {figure(limit.next_saving)}."
+        f"or {figure(limit.forgone / len(limit.admitted))} a row. "
+        f"One more place would save {figure(limit.next_saving)}."
     ]
 
 
 def _cost_table(totals: Totals) -> Table | None:
     if totals.mean_cost is None or totals.baseline is None:
         return None
-    return Table(
-        [
-            Field("", ["Cost per row"]),
-            Field("Expected", [totals.expected_cost]),
-            Field("Real", [totals.mean_cost]),
-            Field(f"Always {totals.costs.actions[totals.baseline[0]]}", [totals.baseline[1]]),
-        ]
-    )
+    figures = {"Expected": totals.expected_cost, "Real": totals.mean_cost}
+    return beside_baseline(figures, totals.baseline, totals.costs)
 
 
 def _regions(totals: Totals) -> Section:
