@@ -277,3 +277,19 @@ def test_every_format_is_written(small, loans, format):
 )
 def test_refusals_name_the_cause(small, line, code, said):
     assert said in small(line, code=code).err
+
+
+def test_a_row_with_nothing_known_gets_the_base_rate(twd, samples):
+    twd(f"fit {samples}/clinic/patients.csv --costs {samples}/clinic/costs.csv --method scorecard -o m.json")
+    header = "fever,cough,crp,white_cells,xray,smoker\n"
+    for row in twd("predict - --model m.json --format json", f"{header},,,,,\n?,?,pending,?,?,new\n").json[
+        "rows"
+    ]:
+        assert row["membership"]["ill"] == pytest.approx(199 / 600, abs=0.005)
+        assert row["action"] == "defer"
+    err = twd(
+        "predict - --model m.json", f"{header}no,dry,7,high,clear,no\nno,dry,>200,high,clear,no\n", 1
+    ).err
+    assert "line 3, column 'crp': '>200' is not a number" in err
+    labelled = f"{header[:-1]},diagnosis\nno,croupy,7,high,clear,no,ill\n"
+    assert "never met are in cough (1 row)" in twd("evaluate - --model m.json", labelled).err

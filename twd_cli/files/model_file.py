@@ -100,7 +100,7 @@ def read_model(path: FilePath) -> Model:
     novelty = f"format version {version}" if version > FORMAT_VERSION else f"the method {quoted(method)}"
     raise InputError(
         f"{source.name} is from a newer twd: it has {novelty}, which this one cannot read.",
-        "Upgrade with: pip install --upgrade twd-cli",
+        "Upgrade twd, or fit the model again.",
     )
 
 

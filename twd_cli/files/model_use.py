@@ -1,6 +1,6 @@
 """A model put to use: under its own costs or others, and on the cells of a new table."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -17,13 +17,13 @@ from twd_cli.files.cells import Batch
 from twd_cli.files.cost_file import CostSource, read_cost_file
 from twd_cli.files.decision_table import count_table
 from twd_cli.files.inputs import Inputs
-from twd_cli.files.numbers import as_floats
+from twd_cli.files.numbers import as_floats, matches
 from twd_cli.files.spec import TableSpec
 from twd_cli.files.table import Table, TableSource
 from twd_cli.files.values import Vocabulary, is_missing, match_labels
 from twd_cli.learn.levels import Levels
 from twd_cli.learn.model import Model
-from twd_cli.words import listed, quoted
+from twd_cli.words import counted, listed, quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,13 +110,25 @@ class NewCells:
     def of_batch(self, batch: Batch) -> list[Column]:
         """[attribute] under the model's name for it."""
         return [
-            self._plain_numbers(index, batch) or self.of_column(index, batch.column(name))
+            self._plain_numbers(index, batch) or self.of_column(index, batch.column(name), batch.place)
             for index, name in enumerate(self.names)
         ]
 
-    def of_column(self, index: int, cells: Column) -> Column:
-        read = self._vocabularies[index].read(cells, self._marks)
-        return Column(self._attributes[index].name, read.values, read.codes, read.numbers)
+    def of_column(self, index: int, cells: Column, place: Callable[[int], str]) -> Column:
+        attribute, read = self._attributes[index], self._vocabularies[index].read(cells, self._marks)
+        if attribute.cuts is None or read.numbers is None:
+            return replace(read, name=attribute.name)
+        # A word such as "pending" is a gap. But ">200" or "7 mg" is a number that would be lost.
+        words = np.isnan(read.numbers)
+        lost = (words & matches(read.values, "(?s:.*[0-9].*)") & ~matches(read.values, "#.*"))[read.codes]
+        if lost.any():
+            entry = int(lost.argmax())
+            raise InputError(
+                f"{place(entry)}, column {quoted(cells.name)}: "
+                f"{quoted(read.values[int(read.codes[entry])].as_py())} is not a number.",
+                "The model reads this column as numbers. Write the number alone, or leave the cell empty.",
+            )
+        return Column(attribute.name, pc.if_else(words, None, read.values), read.codes, read.numbers)
 
     def _plain_numbers(self, index: int, batch: Batch) -> Column | None:
         """A binned column needs only its numbers, and one cast gives them if all are written plainly."""
@@ -138,14 +150,24 @@ def read_for_model(source: TableSource, use: ModelUse, spec: TableSpec) -> Input
     table = Table(source, spec)
     cells = NewCells(table, use.model)
     table.spec = replace(
-        spec, attributes=cells.names, decision=spec.decision or table.find(use.model.decision)
+        spec,
+        attributes=cells.names,
+        text=cells.names,
+        decision=spec.decision or table.find(use.model.decision),
     )
     read = count_table(table).with_classes(
         use.costs.classes, use.name if use.costs is use.model.costs else use.costs_name
     )
     spelt = {column.name: column for column in read.spelt}
-    columns = tuple(cells.of_column(index, spelt[name]) for index, name in enumerate(cells.names))
-    counts = replace(read.counts, attributes=columns)
-    return Inputs(
-        read, counts, use.costs, use.costs_name, (*table.paths, *use.paths), (*use.notes, *read.notes)
+    columns = tuple(
+        cells.of_column(index, spelt[name], lambda _: table.name) for index, name in enumerate(cells.names)
     )
+    counts = replace(read.counts, attributes=columns)
+    strange = {
+        a.name: counts.weights[a.of(c) == a.unseen].sum()
+        for a, c in zip(use.attributes, columns, strict=True)
+    }
+    found = [f"{name} ({counted(int(rows), 'row')})" for name, rows in strange.items() if rows]
+    notes = [f"Values that training never met are in {listed(found, 8)}."] if found else []
+    paths = (*table.paths, *use.paths)
+    return Inputs(read, counts, use.costs, use.costs_name, paths, (*use.notes, *read.notes, *notes))

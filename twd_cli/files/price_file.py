@@ -14,7 +14,7 @@ from twd_cli.files.inputs import Inputs
 from twd_cli.files.side_file import SideFile, exact_numbers, open_side_file
 from twd_cli.files.spec import TableSpec
 from twd_cli.files.table import FilePath
-from twd_cli.files.values import name_key
+from twd_cli.files.values import label_keys
 from twd_cli.words import exact, listed, quoted
 
 PriceSource: TypeAlias = FilePath | pd.DataFrame
@@ -81,8 +81,9 @@ def read_price_file(source: PriceSource, spec: TableSpec) -> PriceFile:
             (found,) = exact_numbers(part, [file.batch.names.index(in_group)], "price")
             for row, amount in zip(filled.tolist(), found, strict=True):
                 shared[row] = amount
-    spelling = {name_key(name): name for name in reversed(groups) if name}
-    prices = tuple(map(Price, _texts(file, test), full, (spelling.get(name_key(g)) for g in groups), shared))
+    keys = label_keys(groups)
+    spelling = {key: name for key, name in zip(keys[::-1], groups[::-1], strict=True) if key}
+    prices = tuple(map(Price, _texts(file, test), full, (spelling.get(key or "") for key in keys), shared))
     for row, listed_price in enumerate(prices):
         if fault := _fault(listed_price):
             raise InputError(f"{file.batch.place(row)}: {fault[0]}", fault[1])

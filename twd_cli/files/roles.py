@@ -54,7 +54,8 @@ def find_roles(table: Table) -> Roles:
     if spec.decision is not None:
         decision = table.column(spec.decision, "--decision")
     elif free:
-        decision = next((name for name in reversed(free) if name not in headed), free[-1])
+        likely = [name for name in free if name not in headed and not name.startswith("twd_")]
+        decision = (likely or free)[-1]
     else:
         raise UsageError("No column is left to be the decision.", "Name it with --decision.")
     for name in [decision, *(chosen or [])]:

@@ -67,15 +67,35 @@ class Scorecard:
                 row *= degree.take(levels[attribute])
         return met
 
+    @cached_property
+    def level_points(self) -> list[Floats]:
+        """[attribute][level, class], with points for the levels that training never met.
+
+        Average points would make an unknown row look like a typical one, which is surer than the base rate.
+        So each attribute gives back its share of that gap, and a row with nothing known gets the base rate.
+        """
+        plain = [effect.points for effect in self.effects]
+        blank = self._totals(plain, [np.array([attribute.unseen]) for attribute in self.attributes], 1)[0]
+        gap = np.log(np.maximum(self.class_sizes, 1)) - blank
+        gap = np.where(self.class_sizes > 0, gap - gap[self.class_sizes > 0].mean(), 0)
+        weights = np.array([effect.support @ effect.points.var(axis=1) + 1e-9 for effect in self.effects])
+        return [
+            effect.points + np.outer(effect.support == 0, (gap * share).round(DIGITS))
+            for effect, share in zip(self.effects, weights / weights.sum(), strict=True)
+        ]
+
     def totals(self, levels: Sequence[Ints], entries: int) -> Floats:
         """[entry, class] the sum of its points."""
+        return self._totals(self.level_points, levels, entries)
+
+    def _totals(self, level_points: Sequence[Floats], levels: Sequence[Ints], entries: int) -> Floats:
         totals = np.tile(self.base, (entries, 1))
         step = max(1024, CELLS_AT_ONCE // max(len(self.base), len(self.conjunctions)))
         for start in range(0, entries, step):
             part = [level[start : start + step].astype(np.intp) for level in levels]
             total = totals[start : start + step]
-            for effect, level in zip(self.effects, part, strict=True):
-                total += effect.points.take(level, axis=0)
+            for points, level in zip(level_points, part, strict=True):
+                total += points.take(level, axis=0)
             total += self.met(part, len(total)).T @ self.conjunction_points
         # Rounding removes the trace of the order of summing, which depends on the batch.
         return totals.round(3 * DIGITS)

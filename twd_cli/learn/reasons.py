@@ -40,8 +40,8 @@ def _reasons(
     # Spare terms worth nothing fill the places of a model that has too few.
     points, degree = np.zeros((own + joint + shown, entries)), np.ones((own + joint + shown, entries))
     terms = np.zeros(points.shape, dtype=np.int32)
-    for index, (effect, level) in enumerate(zip(card.effects, levels, strict=True)):
-        points[index] = effect.points[level, favoured] - effect.points[level, rival]
+    for index, (by_level, level) in enumerate(zip(card.level_points, levels, strict=True)):
+        points[index] = by_level[level, favoured] - by_level[level, rival]
         terms[index] = starts[index] + level
     both = slice(own, own + joint)
     degree[both] = card.met(levels, entries)

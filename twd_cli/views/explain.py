@@ -14,7 +14,7 @@ from twd_cli.render.document import Document, Field, Lazy, Section, Table, now
 from twd_cli.views.decisions import region_map
 from twd_cli.views.plan import PlanView
 from twd_cli.views.plan_tree import tree_section
-from twd_cli.views.reading import cost_facts, idle_actions
+from twd_cli.views.reading import SAME_UNITS, cost_facts, idle_actions
 from twd_cli.views.rules import RulesView
 from twd_cli.views.terms import TermsView
 from twd_cli.words import counted, listed
@@ -63,7 +63,8 @@ def model_document(use: ModelUse) -> Document:
         ("Decision", f"{use.model.decision}: {classes}"),
         *cost_facts(costs, use.costs_name),
     ]
-    summary = Section("Summary", None, facts, [finding], idle_actions(costs), lambda: region_map(costs))
+    remarks = idle_actions(costs) + [SAME_UNITS] * (use.method == "plan" and not names)
+    summary = Section("Summary", None, facts, [finding], remarks, lambda: region_map(costs))
     baseline = None if costs.per_class else best_constant(sizes, costs)[1]
     drawn = {"tree": described.tree} if described.tree else {}
     return Document(
@@ -100,7 +101,7 @@ def fit_document(
         table = Table(
             [Field("", ["Cost per row"]), *tried, Field(f"Always {use.costs.actions[action]}", [baseline])]
         )
-        caution = "These costs guided the fit, so they flatter it. twd evaluate gives the cost to expect."
+        caution = "The model was chosen on these figures, so they flatter it. twd evaluate gives a fair one."
         summary = replace(summary, table=table, remarks=[caution, *summary.remarks])
     return replace(
         plain,

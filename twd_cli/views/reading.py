@@ -13,6 +13,7 @@ RULES = {
     "zhou": "POS, BND or NEG for each class",
     "yao": "POS, BND or NEG for each class",
 }
+SAME_UNITS = "No test is worth its price. Check that the prices and the costs are in the same units."
 
 
 def table_facts(inputs: Inputs) -> list[tuple[str, str]]:

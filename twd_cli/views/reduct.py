@@ -11,7 +11,7 @@ from twd_cli.analysis.reduct import Appraisal, Reduction
 from twd_cli.files.inputs import Inputs
 from twd_cli.render.chart_data import Bars
 from twd_cli.render.document import Document, Field, Section, Table, own
-from twd_cli.views.reading import reading_facts, reading_notes
+from twd_cli.views.reading import SAME_UNITS, reading_facts, reading_notes
 from twd_cli.words import counted, exact, figure, listed
 
 KEPT = {
@@ -102,7 +102,7 @@ class ReductView:
         else:
             outcome, verb = self._aim(), "keep"
         if not size:
-            return f"No attribute is needed to {verb} {outcome}."
+            return f"No attribute is needed to {verb} {outcome}." + f" {SAME_UNITS}" * bool(self.prices_name)
         if size == total:
             return f"It takes every attribute to {verb} {outcome}."
         verb += "s" * (size == 1)

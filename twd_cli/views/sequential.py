@@ -100,7 +100,8 @@ class SequentialView:
             return f"No test pays: with none, a row costs {costs}."
         tests = sum(stage.rows * len(stage.tests) for stage in run.stages) / first.rows
         taken = f"{figure(tests, 2)} of {counted(len(self.inputs.counts.names), 'test')}"
-        return f"In {counted(len(run.stages), 'stage')}, the mean row takes {taken} and costs {costs}."
+        found = f"In {counted(len(run.stages), 'stage')}, the mean row takes {taken} and costs {costs}"
+        return f"{found}; a new row should cost about {figure(run.loo_mean_cost)}."
 
     def summary(self) -> Section:
         staging = self.staging
@@ -120,7 +121,9 @@ class SequentialView:
             > self.untested.mean_cost - self.run.mean_cost
             > 0
         ):
-            remarks.append("Most of the saving holds only on these rows. See twd fit --test-costs.")
+            remarks.append(
+                "Most of the saving holds only on these rows. See --bins auto, and twd fit --test-costs."
+            )
         band = "Cost per row"
         fields = [
             Field("", list(runs)),

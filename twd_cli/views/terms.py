@@ -106,7 +106,7 @@ class TermsView:
             own("Terms", "terms", uses[ranked]),
             own("Weight", "weight", weights[ranked] / (weights.sum() or 1), share=True),
         ]
-        return Section("Attributes, strongest first", Table(fields, "attributes"))
+        return Section("Attributes, strongest first" if len(names) else "", Table(fields, "attributes"))
 
     @cached_property
     def _rows(self) -> int:
