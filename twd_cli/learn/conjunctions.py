@@ -98,7 +98,9 @@ def imitate(
 
 def _own_variance(features: Features) -> Reals:
     count = np.minimum(np.bincount(features.owners), MANY_VALUES).sum()
-    return np.full(len(features.kinds), VARIANCE * min(1, FREE_FEATURES / count) ** 2)
+    # The probes all lie near real rows, so with more features than rows, those too could be learned by heart.
+    rows = features.support[0].sum()
+    return np.full(len(features.kinds), VARIANCE * min(1, FREE_FEATURES / count) ** 2 * min(1, rows / count))
 
 
 def _key(conditions: Conditions) -> tuple[tuple[int, bytes], ...]:

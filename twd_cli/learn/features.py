@@ -1,4 +1,4 @@
-"""What a scorecard may do with each attribute alone: a trend, steps, and points for single values."""
+"""What a scorecard may do with each attribute alone: a trend, a bend, steps, and points for single values."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +16,7 @@ from twd_cli.learn.logistic import Matrix
 
 QUANTILES = 24
 FARTHEST = 4.0  # standard deviations: an outlier must not set the trend
+BEND = 1.5  # the size of a curve, beside that of the steps
 
 
 class Kind(IntEnum):
@@ -100,7 +101,15 @@ def _along(positions: Floats, rows: Ints, attribute: Levels) -> dict[Kind, Float
     if attribute.cuts is None:  # a few numbers may be mere codes
         steps = np.hstack([steps, np.eye(known) / 2])
     typical = shares @ steps
+    bend = np.append(BEND * _bend(positions, shares), [0, 0])
     return {
         Kind.TREND: np.append(positions, [0, 0])[:, None],
-        Kind.STEP: np.vstack([steps, typical, typical]),
+        Kind.STEP: np.column_stack([np.vstack([steps, typical, typical]), bend]),
     }
+
+
+def _bend(positions: Floats, shares: Floats) -> Floats:
+    """[known level] the square, less its mean and trend. It tells classes apart by their spread."""
+    square = positions**2 - shares @ positions**2
+    square -= positions * (shares @ (square * positions)) / max(shares @ positions**2, 1e-9)
+    return np.asarray(square / max(np.sqrt(shares @ square**2), 1))

@@ -22,7 +22,7 @@ from twd_cli.learn.points import DIGITS, Scorecard
 from twd_cli.learn.trees import Axes
 
 MOST_REAL_PROBES, PROBES_A_VALUE = 10_000, 5  # or a value that no probe had would get no points
-LEAST_MADE_PROBES = 2_000
+LEAST_MADE_PROBES = 4_000
 SWAPPED = 0.2  # the share of a made-up row's cells that come from other rows
 PROBE_WEIGHT = 100.0  # probes carry no noise, so the prior should hardly pull against them
 LEAST_GAIN = 0.015  # of a conjunction, in log loss over the whole table
