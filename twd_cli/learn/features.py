@@ -111,5 +111,5 @@ def _along(positions: Floats, rows: Ints, attribute: Levels) -> dict[Kind, Float
 def _bend(positions: Floats, shares: Floats) -> Floats:
     """[known level] the square, less its mean and trend. It tells classes apart by their spread."""
     square = positions**2 - shares @ positions**2
-    square -= positions * (shares @ (square * positions)) / max(shares @ positions**2, 1e-9)
-    return np.asarray(square / max(np.sqrt(shares @ square**2), 1))
+    square -= positions * (shares @ (square * positions)) / max(float(shares @ positions**2), 1e-9)
+    return np.asarray(square / max(float(shares @ square**2) ** 0.5, 1.0))
