@@ -54,7 +54,10 @@ def _regression(features: Floats, truth: Ints, strength: float) -> Calibration:
 
     centre, spread = features.mean(axis=0), features.std() or 1.0
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        model = LogisticRegression(C=strength, max_iter=500).fit((features - centre) / spread, truth)
+        # Weighting the rows sets the penalty, whose own parameter scikit-learn 1.10 renames.
+        model = LogisticRegression(max_iter=500).fit(
+            (features - centre) / spread, truth, np.full(len(truth), strength)
+        )
     weights, bias = model.coef_.T / spread, model.intercept_
     if weights.shape[1] == 1:  # two classes get one log-odds
         weights, bias = np.column_stack([np.zeros(2), weights]), np.append(0.0, bias)
