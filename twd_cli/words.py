@@ -6,6 +6,8 @@ from decimal import ROUND_HALF_UP, Decimal
 from fractions import Fraction
 from math import floor, isfinite, log10
 
+MISSING = ("", "?")  # the cells that hold no value
+
 # The start of a cell that a spreadsheet would run.
 FORMULA = r"[=@]|[+-][^(|!]*[(|!]"
 

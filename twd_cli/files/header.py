@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from twd_cli.errors import InputError
 from twd_cli.files.numbers import NOT_A_NUMBER, is_number
 from twd_cli.files.spec import Content
-from twd_cli.files.values import MISSING, name_key
+from twd_cli.files.values import name_key
+from twd_cli.words import MISSING
 
 
 @dataclass(frozen=True)

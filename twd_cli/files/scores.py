@@ -17,8 +17,8 @@ from twd_cli.files.counting import no_class
 from twd_cli.files.numbers import ANY_NUMBER, NOT_A_NUMBER, Marks, as_floats, as_numeric, is_number, matches
 from twd_cli.files.roles import ROW_NAME_HEADINGS
 from twd_cli.files.table import Table
-from twd_cli.files.values import MISSING, label_keys, match_labels, name_key, narrow_digits
-from twd_cli.words import counted, figure, listed, quoted
+from twd_cli.files.values import label_keys, match_labels, name_key, narrow_digits
+from twd_cli.words import MISSING, counted, figure, listed, quoted
 
 PREFIXES = ("p_", "prob_", ".pred_")
 OWN_PREFIX = "twd_p_"  # twd's own output, read again

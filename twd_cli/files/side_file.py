@@ -23,10 +23,16 @@ from twd_cli.words import quoted
 
 @dataclass(frozen=True, eq=False)
 class SideFile:
-    name: str
     table: Table
     batch: Batch
-    notes: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        return self.table.name
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(self.table.notes)
 
 
 def open_side_file(
@@ -46,7 +52,7 @@ def open_side_file(
             error.args[0],
             "Name its encoding with --cost-encoding (--encoding is the table's), or save it as UTF-8.",
         ) from error
-    return SideFile(table.name, table, batch, tuple(table.notes))
+    return SideFile(table, batch)
 
 
 def exact_numbers(file: SideFile, positions: Iterable[int], noun: str) -> list[list[Fraction]]:

@@ -24,9 +24,7 @@ from twd_cli.files.numbers import (
     number_keys,
     stray_words,
 )
-from twd_cli.words import counted, listed, quoted
-
-MISSING = ("", "?")
+from twd_cli.words import MISSING, counted, listed, quoted
 
 _WIDE_OR_NARROW = re.compile("[\u3000\uff00-\uffef]+")
 _WIDE_DIGIT = "[０-９]"
@@ -57,7 +55,7 @@ def _with_missing(values: Texts) -> Texts:
     values = _beyond_ascii(values, lambda text: unicodedata.normalize("NFC", text))
     if b"\r" in text_bytes(values):
         values = pc.replace_substring_regex(values, "\r\n?", "\n")
-    return pc.if_else(pc.is_in(values, pa.array(MISSING)), None, values)
+    return pc.if_else(is_missing(values), None, values)
 
 
 def is_missing(values: Texts) -> Texts:

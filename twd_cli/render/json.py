@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from twd_cli.core.arrays import Texts, text_buffer
 from twd_cli.render.document import Document, Field, Stream, Table, now
 from twd_cli.render.lines import LineFormat, is_text, number_texts
+from twd_cli.words import MISSING
 
 SCHEMA = 1
 
@@ -77,7 +78,7 @@ def _object(tree: Mapping[str, Any]) -> Iterator[str | Field]:
 def _cells(values: pa.Array, field: Field) -> Texts:
     if is_text(values):
         if field.raw:
-            values = pc.if_else(pc.is_in(values, pa.array(["", "?"])), None, values)
+            values = pc.if_else(pc.is_in(values, pa.array(MISSING)), None, values)
         texts = _strings(values.cast(pa.string()))
     elif pa.types.is_nested(values.type):
         texts = pa.array(map(_dumps, values.to_pylist()), pa.string())

@@ -19,10 +19,12 @@ from twd_cli.files.row_groups import GroupedRows, RowGroups
 from twd_cli.render.chart_data import Bars, Chart, HeatMap
 from twd_cli.render.document import Document, Field, Section, Stream, Table, own
 from twd_cli.views.decisions import (
+    MOST_CHARTED,
     MOST_COLUMNS,
     action_fields,
     against_baseline,
     beside_baseline,
+    charted,
     input_fields,
     least_risk_field,
     membership_fields,
@@ -33,7 +35,6 @@ from twd_cli.views.reading import idle_actions, reading_facts, reading_notes
 from twd_cli.words import counted, figure, listed, percent
 
 MOST_MEMBERS = 50  # in a table whose regions list them
-MOST_CHARTED = 20
 
 
 class ClassifyView:
@@ -135,7 +136,7 @@ class ClassifyView:
         ]
         if members := self._members():
             fields.append(Field("Members", members, json=("members",), prose=True))
-        largest = np.sort(np.argsort(-rows, kind="stable")[:MOST_CHARTED])
+        largest = charted(rows)
         labels = [actions[action] for action in largest]
 
         def charts() -> list[Chart]:
@@ -226,7 +227,7 @@ class ClassifyView:
     def _heat_map(self) -> list[Chart]:
         if not self.costs.priced or len(self.costs.actions) > 2 * MOST_CHARTED:
             return []
-        shown = np.sort(np.argsort(-self.groups.sizes, kind="stable")[:MOST_CHARTED])
+        shown = charted(self.groups.sizes)
         pattern, names = self.groups.pattern[shown], [f"X{number + 1}" for number in shown]
         risk, answers = self.decisions.risk[pattern], self.decisions.answers[pattern]
         return [HeatMap("Risk of each action, the least outlined", names, self.costs.actions, risk, answers)]

@@ -15,6 +15,7 @@ from twd_cli.render.chart_data import Chart, RegionMap
 from twd_cli.render.document import Field, Table, own
 from twd_cli.words import figure, listed
 
+MOST_CHARTED = 20
 MOST_COLUMNS = 8  # past this many classes or actions, people get the leading few in words
 
 
@@ -127,6 +128,11 @@ def beside_baseline(
 ) -> Table:
     every = {**figures, f"Always {costs.actions[baseline[0]]}": baseline[1]}
     return Table([Field("", ["Cost per row"]), *(Field(label, [cost]) for label, cost in every.items())])
+
+
+def charted(sizes: Ints) -> Ints:
+    """The positions of the largest few, in their own order."""
+    return np.sort(np.argsort(-sizes, kind="stable")[:MOST_CHARTED])
 
 
 def region_map(

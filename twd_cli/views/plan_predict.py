@@ -15,10 +15,10 @@ from twd_cli.files.cells import Batch
 from twd_cli.learn.plan import STOP
 from twd_cli.render.chart_data import Bars
 from twd_cli.render.document import Document, Field, Section, Stream, Table, own
-from twd_cli.views.decisions import input_fields, membership_fields
+from twd_cli.views.decisions import charted, input_fields, membership_fields
 from twd_cli.views.plan import PlanView
 from twd_cli.views.predict import runner_up_fields, unseen_note
-from twd_cli.views.triage import MOST_CHARTED, confusion_section, limit_in_words
+from twd_cli.views.triage import confusion_section, limit_in_words
 from twd_cli.words import counted, figure
 
 
@@ -122,7 +122,7 @@ class PlanPredictView:
             own("Rows", "rows", rows),
             own("Share", "share", rows / rows.sum(), share=True),
         ]
-        largest = np.sort(np.argsort(-rows, kind="stable")[:MOST_CHARTED])
+        largest = charted(rows)
         bars = Bars("Rows by answer", "rows", [names[answer] for answer in largest], rows[largest])
         return Section("Answers", Table(fields), charts=[bars])
 

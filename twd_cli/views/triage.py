@@ -12,11 +12,9 @@ from twd_cli.core.costs import CostMatrix
 from twd_cli.core.risk import Decisions
 from twd_cli.render.chart_data import Bars, Chart, Curves, Line
 from twd_cli.render.document import Document, Field, Section, Stream, Table, own
-from twd_cli.views.decisions import against_baseline, beside_baseline, region_map
+from twd_cli.views.decisions import against_baseline, beside_baseline, charted, region_map
 from twd_cli.views.reading import idle_actions
 from twd_cli.words import counted, figure, percent
-
-MOST_CHARTED = 20
 
 
 def triage_document(
@@ -131,7 +129,7 @@ def _regions(totals: Totals) -> Section:
         own("Rows", "rows", rows),
         own("Share", "share", rows / totals.rows, share=True),
     ]
-    largest = np.sort(np.argsort(-rows, kind="stable")[:MOST_CHARTED])
+    largest = charted(rows)
     bars = Bars("Rows by region", "rows", [actions[action] for action in largest], rows[largest])
     return Section("Decision regions", Table(fields), charts=lambda: [*region_map(totals.costs), bars])
 
