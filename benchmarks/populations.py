@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import twd_cli
-from twd_cli.api.fit import Fitted
+from twd_cli.api.model import Fitted
 from twd_cli.core.arrays import Floats
 
 KINDS = ("independent", "correlated", "exclusive-or", "three classes")

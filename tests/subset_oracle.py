@@ -7,8 +7,8 @@ from itertools import combinations, permutations
 
 from builders import counts_of
 
-from twd_cli.analysis.price_list import Price, PriceList
 from twd_cli.core.costs import Action, CostMatrix, Stance
+from twd_cli.core.prices import Price, PriceList
 
 
 class Trial:

@@ -2,9 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import check_estimator
 
+import twd_cli
 from twd_cli import InputError, ThreeWayClassifier
 
 
@@ -60,3 +62,66 @@ def test_the_default_takes_text_gaps_and_new_values():
 def test_costs_of_the_wrong_shape_are_refused(cases):
     with pytest.raises(InputError, match="2 classes"):
         ThreeWayClassifier(1 - np.eye(3), LogisticRegression()).fit(*cases)
+
+
+def mixed_table(rng, rows):
+    size, colour = rng.normal(size=rows).round(2), rng.choice(["red", "green", "blue"], rows)
+    ill = 2 * size + 2 * (colour == "red") + rng.logistic(size=rows) > 1
+    cells = {"size": np.where(rng.random(rows) < 0.05, "?", size.astype(str)), "colour": colour}
+    return pd.DataFrame(cells | {"visits": rng.integers(0, 4, rows), "d": np.where(ill, "ill", "well")})
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_command_the_functions_and_the_estimator_agree_row_by_row(twd, seed):
+    rng = np.random.default_rng(seed)
+    past, new = mixed_table(rng, 300), mixed_table(rng, 40).drop(columns="d")
+    new["colour"] = [rng.choice([colour, colour.title(), "mauve"]) for colour in new["colour"]]
+    twd.write("c.csv", f"true,well,ill,defer\nwell,0,{rng.integers(3, 9)},1\nill,{rng.integers(3, 9)},0,1\n")
+    past.to_csv("past.csv", index=False)
+    new.to_csv("new.csv", index=False)
+    twd("fit past.csv --costs c.csv --method scorecard -o m.json")
+    wanted = twd("predict new.csv --model m.json").column("twd_action")
+    assert len(set(wanted)) == 3
+
+    model = twd_cli.fit(past, "c.csv", method="scorecard")
+    classifier = ThreeWayClassifier("c.csv").fit(past.drop(columns="d"), past["d"])
+    from_lists = ThreeWayClassifier("c.csv").fit(past.drop(columns="d").to_numpy().tolist(), past["d"])
+    assert model.predict(new).to_frame()["twd_action"].tolist() == wanted
+    assert classifier.decide(new).tolist() == from_lists.decide(new.to_numpy().tolist()).tolist() == wanted
+    alone = [new[row : row + 1] for row in range(len(new))]
+    assert [model.predict(row).to_frame()["twd_action"].item() for row in alone] == wanted
+    assert [classifier.decide(row)[0] for row in alone] == wanted
+    classifier.model_.save("again.json")
+    assert (twd.folder / "again.json").read_bytes() == (twd.folder / "m.json").read_bytes()
+    assert twd_cli.explain(classifier.model_).data["attributes"][:2] == ["size", "colour"]
+
+
+@pytest.mark.parametrize("estimator", [None, LogisticRegression()])
+@pytest.mark.parametrize("kind", [int, bool, float])
+def test_labels_keep_their_type(cases, estimator, kind):
+    X, y = cases[0], (cases[1] == "ill").astype(kind)
+    assert ThreeWayClassifier(None, estimator).fit(X, y).decide(X).dtype == y.dtype
+    decided = ThreeWayClassifier((4, 1), estimator).fit(X, y).decide(X)
+    assert (decided == y)[decided != "defer"].mean() > 0.8
+
+
+@pytest.mark.parametrize("estimator", [None, LogisticRegression()])
+def test_two_labels_of_one_cost_row_add_up(cases, estimator):
+    X, y = cases
+    y = np.where((y == "ill") & (np.arange(len(y)) % 2 == 0), "Ill", y)
+    classifier = ThreeWayClassifier(
+        {"ill": {"ill": 0, "well": 9}, "well": {"ill": 1, "well": 0}}, estimator
+    ).fit(X, y)
+    assert classifier.risk(X)[:, 1] == pytest.approx(9 * classifier.predict_proba(X)[:, :2].sum(axis=1))
+    assert classifier.predict_proba(X).sum(axis=1) == pytest.approx(1)
+
+
+def test_a_search_can_go_by_the_costs(cases):
+    X, y = cases
+    classifier = ThreeWayClassifier((4, 1), LogisticRegression())
+    search = GridSearchCV(classifier, {"estimator__C": [1e-6, 1]}, scoring=twd_cli.cost_scorer((4, 1))).fit(
+        X, y
+    )
+    decided = search.best_estimator_.decide(X)
+    assert search.best_params_ == {"estimator__C": 1}
+    assert search.score(X, y) == pytest.approx(-np.select([decided == "defer", decided != y], [1, 4]).mean())

@@ -15,29 +15,33 @@ if TYPE_CHECKING:
     from twd_cli.api.costs import costs_for as costs_for
     from twd_cli.api.decide import decide as decide
     from twd_cli.api.evaluate import evaluate as evaluate
-    from twd_cli.api.explain import explain as explain
-    from twd_cli.api.fit import Fitted as Fitted
     from twd_cli.api.fit import fit as fit
+    from twd_cli.api.model import Fitted as Fitted
+    from twd_cli.api.model import explain as explain
+    from twd_cli.api.model import load as load
     from twd_cli.api.predict import predict as predict
     from twd_cli.api.reduct import reduct as reduct
     from twd_cli.api.result import Result as Result
     from twd_cli.api.sequential import sequential as sequential
     from twd_cli.estimator import ThreeWayClassifier as ThreeWayClassifier
+    from twd_cli.estimator import cost_scorer as cost_scorer
 
 # Loaded on first use, so that `twd --help` does not wait for pandas.
 _HOMES = {
-    "Fitted": "api.fit",
+    "Fitted": "api.model",
     "Result": "api.result",
     "ThreeWayClassifier": "estimator",
     "bayes": "api.bayes",
     "classify": "api.classify",
     "compare": "api.compare",
+    "cost_scorer": "estimator",
     "costs": "api.costs",
     "costs_for": "api.costs",
     "decide": "api.decide",
     "evaluate": "api.evaluate",
-    "explain": "api.explain",
+    "explain": "api.model",
     "fit": "api.fit",
+    "load": "api.model",
     "predict": "api.predict",
     "reduct": "api.reduct",
     "sequential": "api.sequential",

@@ -5,6 +5,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from twd_cli.errors import UsageError
+from twd_cli.words import flag_name
 
 Amount = Fraction | float | int | str  # text may be 0.25, 1/4 or 25%
 
@@ -28,6 +29,5 @@ def as_amount(value: Amount, option: str) -> Fraction:
     text = str(value).strip()
     number = value if isinstance(value, Fraction) else as_fraction(text.removesuffix("%"))
     if number is None:
-        flag = f"--{option.replace('_', '-')}"
-        raise UsageError(f"{flag} takes a number such as 0.25, 1/4 or 25%, not '{text}'.")
+        raise UsageError(f"{flag_name(option)} takes a number such as 0.25, 1/4 or 25%, not '{text}'.")
     return number / 100 if text.endswith("%") else number

@@ -8,6 +8,7 @@ class TwdError(ValueError):
 
     def __init__(self, problem: str, *details: str) -> None:
         super().__init__(problem, *details)
+        self.problem = problem
 
     def __str__(self) -> str:
         return "\n  ".join(self.args)

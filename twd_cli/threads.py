@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache, partial
-from typing import TypeVar
+from typing import NoReturn, TypeVar
 
 Item = TypeVar("Item")
 Done = TypeVar("Done")
@@ -18,84 +18,53 @@ def default_jobs() -> int:
     return min(cores or 1, MOST_THREADS)
 
 
-class _Crew:
-    """The threads that all the stages of a run share. A caller that would wait lends a hand instead.
-
-    With more threads than cores, one is often paused while it holds the GIL, and the rest stand idle.
-    """
-
-    def __init__(self, jobs: int) -> None:
-        self._helpers = ThreadPoolExecutor(jobs - 1)
-        self._queue: deque[Callable[[], None]] = deque()
-
-    def start(self, task: Callable[[], Done], here: bool) -> Future[Done]:
-        future: Future[Done] = Future()
-
-        def run() -> None:
-            if future.set_running_or_notify_cancel():
-                try:
-                    future.set_result(task())
-                except Exception as error:
-                    future.set_exception(error)
-
-        if here:
-            run()
-        else:
-            self._queue.append(run)
-            self._helpers.submit(self._run_next)
-        return future
-
-    def result(self, future: Future[Done]) -> Done:
-        while not future.done() and self._run_next():
-            pass
-        return future.result()
-
-    def _run_next(self) -> bool:
-        try:
-            run = self._queue.popleft()
-        except IndexError:
-            return False
-        run()
-        return True
-
-
-_crew = cache(_Crew)
-
-
-def ordered_map(
-    work: Callable[[Item], Done],
-    items: Iterable[Item],
-    jobs: int | None,
-    is_light: Callable[[Item], bool] = lambda item: False,
-) -> Iterator[Done]:
-    """map(work, items), a few items ahead. Errors surface in the order in which one thread would meet them.
-
-    A light item is not worth handing to another thread.
-    """
+def ordered_map(work: Callable[[Item], Done], items: Iterable[Item], jobs: int | None) -> Iterator[Done]:
+    """map(work, items), a few items ahead. Errors surface in the order that one thread would give."""
     jobs = jobs or default_jobs()
     if jobs == 1:
         yield from map(work, items)
         return
-    crew = _crew(jobs)
-    ahead: deque[Future[Done]] = deque()
-
-    def down_to(waiting: int) -> Iterator[Done]:
-        while len(ahead) > waiting:
-            yield crew.result(ahead.popleft())
-
-    source = iter(items)
+    ahead: deque[tuple[Callable[[], Done], Future[Done]]] = deque()
     try:
-        while True:
-            try:
-                item = next(source)
-            except StopIteration:
-                break
-            except Exception:
-                yield from down_to(0)
-                raise
-            ahead.append(crew.start(partial(work, item), here=is_light(item)))
-            yield from down_to(jobs + 1)
-        yield from down_to(0)
+        for task in _tasks(work, items):
+            ahead.append((task, _pool(jobs - 1).submit(task)))
+            if len(ahead) > jobs + 1:
+                yield _next_result(ahead)
+        while ahead:
+            yield _next_result(ahead)
     finally:
-        for future in ahead:
+        for _, future in ahead:
             future.cancel()
+
+
+def _next_result(ahead: deque[tuple[Callable[[], Done], Future[Done]]]) -> Done:
+    """In place of waiting, the caller takes back tasks that no thread has started.
+
+    A pool with a thread for each core, beside the caller, was 12% slower: one of them is then often paused
+    while it holds the GIL.
+    """
+    for place, (task, future) in enumerate(list(ahead)):
+        if not ahead[0][1].done() and future.cancel():
+            taken: Future[Done] = Future()
+            ahead[place] = task, taken
+            try:
+                taken.set_result(task())
+            except Exception as error:
+                taken.set_exception(error)
+    return ahead.popleft()[1].result()
+
+
+def _tasks(work: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[Callable[[], Done]]:
+    """A failure to get the next item waits its turn, behind the items before it."""
+    try:
+        yield from (partial(work, item) for item in items)
+    except Exception as error:
+        yield partial(_raise, error)
+
+
+def _raise(error: Exception) -> NoReturn:
+    raise error
+
+
+# The stages of a run share their threads, so that there are no more of them than cores.
+_pool = cache(ThreadPoolExecutor)

@@ -58,3 +58,12 @@ def percent(share: float | Fraction) -> str:
     if 0 < share < 0.0005:
         return "<0.1%"
     return ">99.9%" if 0.9995 <= share < 1 else f"{rounded(float(share * 100), 1)}%"
+
+
+def number_text(number: float) -> str:
+    """The shortest text that reads back as exactly this number."""
+    return repr(float(number) + 0.0).removesuffix(".0")
+
+
+def flag_name(option: str) -> str:
+    return f"--{option.replace('_', '-')}"

@@ -167,7 +167,7 @@ def test_predict_does_not_import_scikit_learn(loans):
     modules = subprocess.run(
         [sys.executable, "-c", script], cwd=loans, capture_output=True, check=True
     ).stdout.split()
-    assert b"twd_cli.learn.points" in modules
+    assert b"twd_cli.models.scorecard" in modules
     assert not {b"sklearn", b"scipy"} & set(modules)
 
 

@@ -10,8 +10,7 @@ import pytest
 
 import twd_cli
 from benchmarks.populations import KINDS, KnownPopulation
-from twd_cli.files.model_file import model_bytes, read_model
-from twd_cli.learn import plan_learning, plan_population
+from twd_cli.models.file import model_bytes
 
 MODELS = Path(__file__).parent.parent / "models"
 
@@ -173,7 +172,7 @@ def test_the_plan_is_near_the_best_possible(kind):
 
 
 def test_a_sampled_row_is_not_taken_for_many_that_agree(monkeypatch):
-    monkeypatch.setattr(plan_population, "MOST_ENTRIES", 300)
+    monkeypatch.setattr("twd_cli.learn.plans.population.MOST_ENTRIES", 300)
     population = KnownPopulation("independent", seed=1)
     table = population.draw(6000)
     table.insert(0, "noise", population.rng.random(len(table)))
@@ -193,7 +192,7 @@ def test_degenerate_tables(twd, rows):
 
 
 def test_numbers_gaps_and_very_many_values_and_attributes(monkeypatch):
-    monkeypatch.setattr(plan_learning, "MOST_CANDIDATES", 3)
+    monkeypatch.setattr("twd_cli.learn.plans.fit.MOST_CANDIDATES", 3)
     rng = np.random.default_rng(0)
     table = pd.DataFrame({f"noise{n}": rng.integers(0, 2, 600) for n in range(4)})
     table["town"] = [f"town {n}" for n in rng.integers(0, 50, 600)]
@@ -213,7 +212,9 @@ def test_the_same_input_gives_the_same_file(twd, samples):
     twd(f"{line} one.json")
     twd(f"{line} two.json")
     assert (
-        Path("one.json").read_bytes() == Path("two.json").read_bytes() == model_bytes(read_model("one.json"))
+        Path("one.json").read_bytes()
+        == Path("two.json").read_bytes()
+        == model_bytes(twd_cli.load("one.json").model)
     )
 
 
@@ -236,13 +237,13 @@ def test_a_plan_of_format_1_still_gives_its_answers(twd):
 @pytest.mark.parametrize(
     ("path", "value", "said"),
     [
-        (("steps",), [], "not a tree"),
+        (("steps",), [], "length >= 1"),
         (("steps", 3, "next"), [0, 0, 0, 0], "leads back"),
         (("steps", 3, "next"), [4, 4, 4, 4], "not a tree"),
         (("steps", 0, "attribute"), 2, "out of range"),
         (("steps", 1, "expected"), [0, 0], "out of range"),
-        (("steps", 1), 7, "missing"),
-        (("prices", 0, "price"), "-1", "not a price"),
+        (("steps", 1), 7, "Expected `object`"),
+        (("prices", 0, "price"), "-1", "a price is out of range"),
         (("prices",), [], "wrong length"),
     ],
 )

@@ -124,8 +124,8 @@ def test_one_class_needs_no_attribute(twd, format, section):
         ("--costs c.csv --tolerance 1", "goes with --keep cost"),
         ("--costs c.csv --keep cost --tolerance -1", "0 or more"),
         ("--costs c.csv --keep cost --tolerance 5%", "a cost per row"),
-        ("--time-limit nan", "in seconds"),
-        ("--costs yao.csv", "--keep decisions"),
+        ("--time-limit nan", "takes seconds"),
+        ("--costs yao.csv", "one action for each row"),
     ],
 )
 def test_flags_that_make_no_sense(twd, flags, advice):

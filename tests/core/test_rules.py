@@ -10,8 +10,8 @@ from builders import counts_of
 from writing import as_csv, cost_csv, random_costs, random_rows, table_csv
 
 from twd_cli.core.costs import error_costs
-from twd_cli.core.lookup import GroupIndex
-from twd_cli.core.risk import decide
+from twd_cli.core.kernel import decide
+from twd_cli.core.keys import GroupIndex, partition
 
 CLASSES = ["red", "green", "blue"]
 SEEDS = range(15)
@@ -106,7 +106,7 @@ def test_keys_do_not_wrap_past_64_binary_columns():
     rows = [[int(row == column) for column in range(200)] + ["yes"] for row in range(200)] * 2
     counts = counts_of(rows)
     assert counts.groups.sizes.tolist() == [2] * 200
-    index = GroupIndex([column.take(counts.groups.first) for column in counts.attributes], 200)
+    index = GroupIndex([column.take(counts.groups.first).coded for column in counts.attributes], 200)
     assert index.find([column.codes for column in counts.attributes], 400).tolist() == [*range(200)] * 2
     assert index.find([np.array([1])] * 200, 1).tolist() == [-1]
 
@@ -134,3 +134,11 @@ def test_nearly_distinct_rows_are_numbered_by_first_appearance(repeats):
     numbers = {}
     wanted = [numbers.setdefault(tuple(row), len(numbers)) for row in rows]
     assert counts_of([[*row, "yes"] for row in rows]).groups.of_entry.tolist() == wanted
+
+
+def test_mostly_distinct_keys_are_numbered_in_order_of_first_appearance():
+    keys = np.random.default_rng(0).integers(10**6, size=20_000)
+    numbers = {}
+    assert partition([(keys, 10**6)], len(keys)).tolist() == [
+        numbers.setdefault(k, len(numbers)) for k in keys
+    ]

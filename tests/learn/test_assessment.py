@@ -5,12 +5,15 @@ import numpy as np
 import pytest
 from builders import counts_of
 
+from twd_cli.core.bill import cost_interval
 from twd_cli.core.costs import error_costs
-from twd_cli.files.model_file import model_bytes
-from twd_cli.learn.assessment import Assessment, Outcomes, cost_interval, cross_validate, splits
-from twd_cli.learn.folds import held_out_weights, part_of, sample
-from twd_cli.learn.methods import fit_method
-from twd_cli.learn.model import Model
+from twd_cli.evaluation.assessment import Assessment, PricedRows
+from twd_cli.evaluation.validation import cross_validate
+from twd_cli.learn.folds import held_out_weights, part_of, sample, splits
+from twd_cli.learn.methods import fit_method, fit_table
+from twd_cli.models.file import model_bytes
+from twd_cli.models.model import Model
+from twd_cli.options import FitOptions
 
 COSTS = error_costs(["no", "yes"], 4, 1)
 
@@ -48,21 +51,26 @@ def test_a_sample_keeps_rare_classes_whole_and_the_others_sizes():
 
 
 @pytest.mark.parametrize("method", ["auto", "table"])
-def test_changing_held_out_labels_leaves_that_folds_model_alone(method):
+def test_changing_held_out_labels_leaves_that_folds_model_alone(monkeypatch, method):
     counts, models = noisy_table(), []
     held = next(held_out_weights(counts, 3, np.random.default_rng(0)))
 
-    def learner(training):
-        predictor = fit_method(training, COSTS, method, "auto", 0).predictor
-        models.append(model_bytes(Model(predictor, COSTS, "d")))
-        return predictor
+    def one_fold(table, *_):
+        return [(part_of(table, 1 - held), part_of(table, held))]
+
+    def recorded(*arguments):
+        learned = fit_method(*arguments)
+        models.append(model_bytes(Model(learned.predictor, COSTS, "d")))
+        return learned
 
     def cost_with_flipped(rows):
         table = replace(counts, decision=replace(counts.decision, codes=counts.decision.codes ^ rows))
         return Assessment(
-            cross_validate([(part_of(table, 1 - held), part_of(table, held))], learner, COSTS), COSTS
+            cross_validate(table, COSTS, FitOptions(method), 3, None).priced["model"], COSTS
         ).bill.mean
 
+    monkeypatch.setattr("twd_cli.evaluation.validation.splits", one_fold)
+    monkeypatch.setattr("twd_cli.evaluation.validation.fit_method", recorded)
     assert cost_with_flipped(0 * held) < 1 < cost_with_flipped(held)
     cost_with_flipped(1 - held)
     assert models[0] == models[1] != models[2]
@@ -77,8 +85,10 @@ def test_the_interval_covers_the_true_cost(shares):
 
 
 def test_a_capacity_defers_the_rows_that_save_most_even_within_an_entry():
-    chances = np.array([[0.5, 0.5], [0.7, 0.3], [0.9, 0.1]])
-    outcomes = Outcomes.of(chances, np.array([1, 1, 0]), np.array([2, 5, 3]), COSTS)
+    past = [(value, truth) for value in "xyz" for truth in COSTS.classes]
+    table = fit_table(counts_of(past, weights=[5, 5, 7, 3, 9, 1]), FitOptions())
+    held = counts_of([("x", "yes"), ("y", "yes"), ("z", "no")], classes=COSTS.classes, weights=[2, 5, 3])
+    outcomes = PricedRows.of(held, Model(table, COSTS, "d").as_fitted())
     limited = Assessment(outcomes, COSTS, places=4)
     assert limited.bill.confusion.tolist() == [[3, 0, 0], [3, 0, 4]]
     assert limited.expected_cost == pytest.approx((4 * 1 + 3 * 1.2 + 3 * 0.4) / 10)

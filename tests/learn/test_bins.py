@@ -71,7 +71,8 @@ def test_every_number_lies_in_the_interval_that_its_label_names():
     numbers = [-math.inf, -1.7e308, 0.1, 0.1 + 2**-56, 3.3, 3.4, 1000000.01, 1000000.02, 1.7e308, math.inf]
     counts = numeric([(x, "k") for x in [*numbers, None]])
     cuts = learn_cuts(counts, 100)
-    *labels, missing = apply_cuts(counts, cuts).attributes[0].cells().to_pylist()
+    (binned,) = apply_cuts(counts, cuts).attributes
+    *labels, missing = binned.values.take(binned.codes).to_pylist()
     assert missing is None
     assert len(set(labels)) == len(numbers)
     assert np.isfinite(cuts["a1"]).all()

@@ -5,11 +5,11 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from twd_cli.core.costs import error_costs
-from twd_cli.learn import effort
-from twd_cli.learn.logistic import Regression, softmax
 from twd_cli.learn.methods import fit_method
-from twd_cli.learn.scorecard import fit_scorecard
-from twd_cli.views.conditions import conjunction_words
+from twd_cli.learn.scorecard.fit import fit_scorecard
+from twd_cli.learn.scorecard.logistic import Regression, chances_of
+from twd_cli.models.wording import conjunction_words
+from twd_cli.options import FitOptions
 
 
 def population(rows, seed, base=-1.0):
@@ -25,8 +25,12 @@ def population(rows, seed, base=-1.0):
     ), chance
 
 
+def card_of(counts, bins="auto"):
+    return fit_scorecard(counts, FitOptions(bins=bins))[0]
+
+
 def chances(card, counts):
-    return card.beliefs(counts.attributes, len(counts.weights))
+    return card.answer(counts.attributes, len(counts.weights)).beliefs
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -39,21 +43,18 @@ def test_the_regression_equals_scikit_learns(classes):
     )
     fit = regression.solve(np.full(6, 0.01), tolerance=1e-7)
     expected = LogisticRegression(C=0.01, tol=1e-8).fit(cells, truth).predict_proba(cells)
-    assert softmax(regression.scores_of(fit)) == pytest.approx(expected, abs=2e-3)
+    assert chances_of(regression.scores_of(fit)) == pytest.approx(expected, abs=2e-3)
 
 
 def test_it_finds_the_conjunction_and_the_true_probabilities():
     (training, _), (new, truth) = population(2500, 0), population(2000, 1)
-    card = fit_scorecard(training)
+    card = card_of(training)
     strongest = max(card.conjunctions, key=lambda term: abs(term.points[1]) * term.support**0.5)
     assert {card.attributes[c.attribute].name for c in strongest.conditions} == {"status", "months"}
     assert "24.5" in conjunction_words(card.attributes, strongest.conditions)
     assert len(card.conjunctions) <= 120
     assert max(len(term.conditions) for term in card.conjunctions) <= 4
-    alone = fit_scorecard(training, conjunctions=False)
-    error, additive_error = (np.abs(chances(model, new)[:, 1] - truth).mean() for model in (card, alone))
-    assert not alone.conjunctions
-    assert error < 0.04 < 0.07 < additive_error
+    assert np.abs(chances(card, new)[:, 1] - truth).mean() < 0.04
 
 
 def test_a_joint_effect_is_found_among_many_idle_columns():
@@ -61,17 +62,17 @@ def test_a_joint_effect_is_found_among_many_idle_columns():
     x = rng.normal(size=(2000, 30)).round(2)
     labels = 2 * x[:, 0] + 3 * x[:, 1] * x[:, 2] + rng.logistic(size=2000) > 0
     names = [f"x{index}" for index in range(30)]
-    card = fit_scorecard(counts_of(list(zip(*x.T, labels, strict=True)), names, numeric=names))
+    card = card_of(counts_of(list(zip(*x.T, labels, strict=True)), names, numeric=names))
     read = {attribute.name for attribute in card.attributes}
     assert read >= {"x0", "x1", "x2"}
     assert len(read) < 8
 
 
 def test_a_thinned_table_gives_probabilities_for_the_whole_one(monkeypatch):
-    monkeypatch.setattr(effort, "MOST_ENSEMBLE_ENTRIES", 1500)
-    monkeypatch.setattr(effort, "MOST_CELLS", 4000 * 34)
+    monkeypatch.setattr("twd_cli.learn.scorecard.effort.MOST_ENSEMBLE_ENTRIES", 1500)
+    monkeypatch.setattr("twd_cli.learn.scorecard.effort.MOST_CELLS", 4000 * 34)
     (training, _), (new, truth) = population(12000, 0, base=-3.5), population(2000, 1, base=-3.5)
-    card = fit_scorecard(training)
+    card = card_of(training)
     assert chances(card, new)[:, 1].mean() == pytest.approx(truth.mean(), rel=0.1)
     assert np.abs(chances(card, new)[:, 1] - truth).mean() < 0.025
     assert all(effect.support.sum() == 12000 for effect in card.effects)
@@ -90,7 +91,7 @@ def test_a_thinned_table_gives_probabilities_for_the_whole_one(monkeypatch):
 @pytest.mark.parametrize("bins", ["auto", "none", 2])
 def test_awkward_tables_give_proper_probabilities(rows, bins):
     counts = counts_of(rows, classes="abcd", numeric=["a2"])
-    found = chances(fit_scorecard(counts, bins), counts_of([*rows, ("new", 99, "a")], numeric=["a2"]))
+    found = chances(card_of(counts, bins), counts_of([*rows, ("new", 99, "a")], numeric=["a2"]))
     assert found.sum(axis=1) == pytest.approx(1)
     assert ((found > 0) == (counts.class_sizes > 0)).all()
 
@@ -99,5 +100,5 @@ def test_auto_takes_the_counts_only_where_they_are_clearly_cheaper():
     parity = [(*f"{n:08b}", ["no", "yes"][n.bit_count() % 2]) for n in range(256)]
     costs = error_costs(["no", "yes"], 4, 1)
     repeated = counts_of(parity, classes=costs.classes, weights=[6] * 256)
-    assert fit_method(repeated, costs, "auto", "auto", 0).predictor.method == "table"
-    assert fit_method(population(300, 0)[0], costs, "auto", "auto", 0).predictor.method == "scorecard"
+    assert fit_method(repeated, costs, FitOptions()).predictor.method == "table"
+    assert fit_method(population(300, 0)[0], costs, FitOptions()).predictor.method == "scorecard"

@@ -138,7 +138,7 @@ def test_a_narrow_pipe_cuts_no_label_or_number(twd, monkeypatch):
 
 @pytest.mark.parametrize("section", ["groups", "rows"])
 def test_long_tables_equal_their_frames(twd, monkeypatch, section):
-    monkeypatch.setattr("twd_cli.render.lines.CELLS_AT_ONCE", 1)
+    monkeypatch.setattr("twd_cli.render.lines.CELLS_IN_A_TASK", 1)
     table = pd.DataFrame(
         {"a": [n % 7 for n in range(3000)], "b": [f"{n % 401},b" for n in range(3000)], "c": "same"}
     )

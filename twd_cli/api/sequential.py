@@ -1,34 +1,33 @@
 """Staged decisions on the table given."""
 
 from collections.abc import Sequence
-from fractions import Fraction
-from typing import Unpack, get_args
+from typing import Annotated, Unpack
 
-from twd_cli.analysis.price_list import require_cost_per_row
-from twd_cli.analysis.sequential import run_stages
-from twd_cli.analysis.stage_order import best_order, one_by_one
-from twd_cli.analysis.stages import PassOn, Staging
-from twd_cli.analysis.subsets import Subset, subset_of
-from twd_cli.api.result import Result, gauges_for
+from twd_cli.api.checks import checked
+from twd_cli.api.inputs import CostSource, Inputs, PriceSource, prices_of
+from twd_cli.api.result import Result
+from twd_cli.core.subsets import Subset, subset_of
 from twd_cli.errors import UsageError
-from twd_cli.files.cost_file import CostSource
-from twd_cli.files.decision_table import DecisionTable
-from twd_cli.files.inputs import read_inputs
-from twd_cli.files.price_file import PriceSource, read_price_file, with_prices
-from twd_cli.files.spec import Bins, Names, TableOptions, TableSpec
-from twd_cli.files.table import TableSource
-from twd_cli.views.sequential import SequentialView
+from twd_cli.options import Bins, Names, Switch, TableOptions
+from twd_cli.reading.counting.decision_table import DecisionTable
+from twd_cli.reading.table import TableSource
+from twd_cli.roughsets.outcomes import StagedDecisions
+from twd_cli.roughsets.stage_order import best_order, one_by_one
+from twd_cli.roughsets.stages import PassOn, Staging
+from twd_cli.views.sequential import sequential_document
 from twd_cli.words import listed, quoted
 
 
+@checked
 def sequential(
     table: TableSource,
     costs: CostSource,
     *,
-    stages: str | Sequence[Names] | None = None,
+    stages: Annotated[str | Sequence[Names] | None, "a text such as a1/a2,a3, or a list"] = None,
     test_costs: PriceSource | None = None,
     pass_on: PassOn | None = None,
     bins: Bins = "none",
+    reread: Switch = True,
     **options: Unpack[TableOptions],
 ) -> Result:
     """Decide what can be decided at each stage, and pass the other rows on to the next.
@@ -38,41 +37,29 @@ def sequential(
 
     Sections: summary, stages, rows.
     """
-    if pass_on not in (None, *get_args(PassOn)):
-        raise UsageError(f"--pass-on takes deferred or worthwhile, not '{pass_on}'.")
-    spec = TableSpec(**options)
-    price_file = None if test_costs is None else read_price_file(test_costs, spec)
-    inputs, prices = with_prices(read_inputs(table, costs, spec).binned(bins), price_file)
-    matrix = inputs.costs
-    require_cost_per_row(matrix)
+    inputs = Inputs(options)
+    price_file = inputs.prices(test_costs)
+    read, matrix = inputs.table_under(inputs.costs(costs), table, reread)
+    read = inputs.binned(read, bins)
+    matrix.require_one_action("sequential")
     if pass_on == "deferred" and not matrix.defers.any():
         raise UsageError(
             "No action is known to be a deferral, so no row could go on.", "Name it with --defer ACTION."
         )
-
-    staging = Staging(
-        inputs.counts, matrix, prices, pass_on or ("deferred" if matrix.defers.any() else "worthwhile")
-    )
+    pass_on = pass_on or ("deferred" if matrix.defers.any() else "worthwhile")
+    staging = Staging(read.counts, matrix, prices_of(read, price_file), pass_on)
     if stages is None:
         order, exact = best_order(staging)
         tests = one_by_one(order)
     else:
-        tests, exact = _named_stages(stages, inputs.table), None
-    run = run_stages(staging, tests)
-    gauges = gauges_for(
-        matrix,
-        "the leave-one-out cost per row, with tests,",
-        cost=lambda: run.loo_mean_cost,
-        deferral=lambda: Fraction(run.deferred, inputs.counts.rows),
-    )
-    view = SequentialView(inputs, staging, tests, run, exact, price_file.name if price_file else None)
-    return Result(view.document(), inputs.paths, gauges)
+        tests, exact = _named_stages(stages, read), None
+    return Result(StagedDecisions(matrix, read, staging, tests, exact), sequential_document, inputs)
 
 
 def _named_stages(stages: str | Sequence[Names], table: DecisionTable) -> list[Subset]:
     attributes = table.counts.names
     named = _cut_at_slashes(stages, table) if isinstance(stages, str) else stages
-    columns = [table.table.columns(names, "--stages") for names in named]
+    columns = [table.reader.columns(names, "--stages") for names in named]
     if not columns or not all(columns):
         raise UsageError(
             "--stages has a stage with no test.",
@@ -90,7 +77,7 @@ def _cut_at_slashes(stages: str, table: DecisionTable) -> list[str]:
     pieces, found = stages.split("/"), []
     while pieces:
         stage = pieces.pop(0)
-        while pieces and not table.table.find(last := stage.rpartition(",")[2]):
+        while pieces and not table.reader.find(last := stage.rpartition(",")[2]):
             if not any(name.lower().startswith(f"{last.strip().lower()}/") for name in table.counts.names):
                 break
             stage += f"/{pieces.pop(0)}"

@@ -11,10 +11,9 @@ from twd_cli.cli.deliver import delivers
 
 @options.command("Decide from priors and likelihoods, showing each step.")
 @click.argument("likelihoods", type=options.FILE)
-@click.option("--priors", required=True, metavar="A=0.9,B=0.1", help="Each class's prior; 1/3 is valid.")
-@click.option("--log", is_flag=True, help="The cells are natural logarithms of the likelihoods.")
+@options.general("--priors A=0.9,B=0.1", "Each class's prior; 1/3 is valid.", required=True)
+@options.general("--log", "The cells are natural logarithms of the likelihoods.")
 @options.costs_option()
-@options.cost_file_options
 @options.reading_options
 @delivers(["summary", "observations", "discriminants"])
 def bayes(**flags: Any) -> "twd_cli.Result":

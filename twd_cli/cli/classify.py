@@ -4,15 +4,14 @@ from typing import Any
 
 import twd_cli
 from twd_cli.cli import options
-from twd_cli.cli.deliver import delivers, gate_options, request
+from twd_cli.cli.deliver import delivers, gate_options
 
 
 @options.command("Group a table's rows, and give each group its least-risk action.")
 @options.tables_argument
 @options.costs_option()
 @options.threshold_options
-@options.cost_file_options
-@options.bins_option("none")
+@options.bins_option(default="none")
 @options.table_options
 @gate_options
 @delivers(["summary", "regions", "groups", "membership", "risk", "conflicts", "approximations", "rows"])
@@ -26,4 +25,4 @@ def classify(**flags: Any) -> "twd_cli.Result":
 
     --max-cost tests the leave-one-out cost, which is the one to expect on new rows.
     """
-    return twd_cli.classify(**flags, reread="rows" in request().show)
+    return twd_cli.classify(**flags)

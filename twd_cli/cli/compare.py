@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import click
-
 import twd_cli
 from twd_cli.cli import options
 from twd_cli.cli.deliver import delivers
@@ -11,18 +9,10 @@ from twd_cli.cli.deliver import delivers
 
 @options.command("Set rules or cost files side by side, or sweep one cost.")
 @options.tables_argument
-@click.option("--vary", metavar="ACTION=FROM:TO:STEPS", help="Sweep this action's cost, as in BND=0.5:4:8.")
-@options.flag(
-    "Costs",
-    "--costs",
-    type=options.FILE,
-    metavar="FILE",
-    multiple=True,
-    help="A cost matrix; may be repeated.",
-)
+@options.general("--vary ACTION=FROM:TO:STEPS", "Sweep this action's cost, as in BND=0.5:4:8.")
+@options.costs("--costs FILE", "A cost matrix; may be repeated.", multiple=True)
 @options.threshold_options
-@options.cost_file_options
-@options.bins_option("none")
+@options.bins_option(default="none")
 @options.table_options
 @delivers(["summary", "rules", "sweep", "flips"])
 def compare(**flags: Any) -> "twd_cli.Result":

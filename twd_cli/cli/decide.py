@@ -6,25 +6,18 @@ import click
 
 import twd_cli
 from twd_cli.cli import options
-from twd_cli.cli.deliver import delivers, gate_options, request
+from twd_cli.cli.deliver import delivers, gate_options
 
 
 @options.command("Add the least-risk action to any model's probabilities.")
 @click.argument("scores", nargs=-1, required=True, type=options.FILE, metavar="SCORES...")
-@click.option("--logits", is_flag=True, help="The scores are logits or log-probabilities.")
-@click.option(
-    "--calibrate", type=options.FILE, metavar="LABELLED", help="First fit a calibration on these past scores."
-)
+@options.general("--logits", "The scores are logits or log-probabilities.")
+@options.general("--calibrate LABELLED", "First fit a calibration on these past scores.", type=options.FILE)
 @options.capacity_option
 @options.costs_option()
 @options.threshold_options
-@options.cost_file_options
-@options.truth_options
-@options.flag(
-    "Columns", "--classes", metavar="A,B", help="The classes, where thresholds or Yao's costs name none."
-)
-@options.reading_options
-@options.jobs_option
+@options.columns("--classes A,B", "The classes, where thresholds or Yao's costs name none.")
+@options.row_options
 @gate_options
 @delivers(["summary", "regions", "confusion", "rows"], default_format="csv")
 def decide(**flags: Any) -> "twd_cli.Result":
@@ -36,4 +29,4 @@ def decide(**flags: Any) -> "twd_cli.Result":
 
     --max-cost tests the expected cost; or with --decision, the real cost, which is then reported too.
     """
-    return twd_cli.decide(**flags, reread=not request().is_one_pass)
+    return twd_cli.decide(**flags)

@@ -5,14 +5,14 @@ import re
 import shutil
 import sys
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from functools import wraps
-from typing import TYPE_CHECKING, Any, BinaryIO
+from fractions import Fraction
+from functools import partial, wraps
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from twd_cli.cli.options import FILE, Command, Decorator, amount, flag, together
+from twd_cli.amounts import as_amount
+from twd_cli.cli.options import Command, Decorator, flag, together
 from twd_cli.cli.progress import progress_bar
 from twd_cli.errors import UsageError
 from twd_cli.render.formats import FORMATS, Screen, check_format, check_sections, format_of, render
@@ -22,128 +22,70 @@ if TYPE_CHECKING:
     from twd_cli.api.result import Result
 
 GATE_FAILED = 3
+FOR_PROGRAMS = ("csv", "json")
 GATES = ("max_cost", "max_deferral", "max_conflicts")
 _CONTROLS = re.compile(rb"[\x00-\x08\x0b-\x1f\x7f]|\xc2[\x80-\x9f]")
 
 
-@dataclass(frozen=True)
-class Request:
-    """What the user asked to see. A command can look at it through `request()`."""
-
-    format: str
-    path: str | None
-    show: tuple[str, ...]
-    limit: int | None
-    quiet: bool
-
-    @property
-    def for_people(self) -> bool:
-        return self.format not in ("csv", "json")
-
-    @property
-    def is_one_pass(self) -> bool:
-        """Whether rows are wanted before their totals or not at all, so that stdin need not be kept."""
-        return not self.for_people and "rows" not in self.show[1:]
+def _limit(ctx: click.Context, param: click.Parameter, text: str | None) -> Fraction | None:
+    limit = None if text is None else as_amount(text, param.name or "")
+    if param.name == "max_deferral" and not 0 <= (limit or 0) <= 1:
+        raise UsageError(f"--max-deferral is a share of the rows, such as 0.1 or 10%, not {text}.")
+    return limit
 
 
-def request() -> Request:
-    return click.get_current_context().ensure_object(dict)["request"]  # type: ignore[no-any-return]
-
-
-def _share(ctx: click.Context, param: click.Parameter, value: str | None) -> Any:
-    share = amount(ctx, param, value)
-    if share is not None and not 0 <= share <= 1:
-        raise UsageError(f"--max-deferral is a share of the rows, such as 0.1 or 10%, not {value}.")
-    return share
-
-
+_gate, _output = partial(flag, "Gates (exit 3)"), partial(flag, "Output")
 gate_options = together(
-    flag(
-        "Gates (exit 3)",
-        "--max-cost",
-        metavar="COST",
-        callback=amount,
-        help="The most that a new row may cost.",
-    ),
-    flag(
-        "Gates (exit 3)",
-        "--max-deferral",
-        metavar="SHARE",
-        callback=_share,
-        help="The largest share of rows deferred.",
-    ),
-    flag(
-        "Gates (exit 3)",
-        "--max-conflicts",
-        metavar="ROWS",
-        type=click.IntRange(0),
-        help="The most rows in conflict.",
-    ),
+    _gate("--max-cost COST", "The most that a new row may cost.", callback=_limit),
+    _gate("--max-deferral SHARE", "The largest share of rows deferred.", callback=_limit),
+    _gate("--max-conflicts ROWS", "The most rows in conflict.", type=click.IntRange(0)),
 )
 
 
 def delivers(
-    sections: Sequence[str],
-    default_format: str = "table",
-    output_flag: bool = True,
-    csv_with: str | None = None,
+    sections: Sequence[str], default_format: str = "table", output_flag: bool = True, csv_with: str = ""
 ) -> Decorator:
     """Give a function that returns a Result the output flags, and write what it returns.
 
     It goes last, just above the function. Without `output_flag`, the command has its own use for -o.
     `csv_with` names an argument that makes CSV the default format.
     """
-    target = flag(
-        "Output",
-        "-o",
-        "--output",
-        type=FILE,
-        metavar="FILE",
-        help="Write here; the extension implies the format.",
-    )
+    formats = f"{', '.join(FORMATS)}.  [default: {default_format}]"
     options = together(
-        flag(
-            "Output",
-            "--format",
-            type=click.Choice(FORMATS),
-            metavar="FORMAT",
-            help=f"{', '.join(FORMATS)}.  [default: {default_format}]",
+        _output("--format FORMAT", formats, type=click.Choice(FORMATS)),
+        *(
+            [_output("-o --output FILE", "Write here; the extension implies the format.")]
+            if output_flag
+            else []
         ),
-        *[target] * output_flag,
-        flag("Output", "--show", metavar="SECTION,…", multiple=True, help=f"Any of: {', '.join(sections)}."),
-        flag(
-            "Output",
-            "--limit",
-            type=click.IntRange(0),
-            metavar="N",
-            help="Rows of a long table for people; 0 for all.  [default: 20]",
+        _output("--show SECTION,…", f"Any of: {', '.join(sections)}.", multiple=True),
+        _output(
+            "--limit N", "Rows of a long table for people; 0 for all.  [default: 20]", type=click.IntRange(0)
         ),
-        flag("Output", "-q", "--quiet", is_flag=True, help="No notes or progress."),
+        _output("-q --quiet", "No notes or progress."),
     )
 
     def decorate(function: Command) -> Command:
         @wraps(function)
-        def run(format: str | None, show: Sequence[str], limit: int | None, quiet: bool, **rest: Any) -> None:
-            path = rest.pop("output") if output_flag else None
-            path = None if path == "-" else path
-            names = tuple(dict.fromkeys(name.strip() for names in show for name in names.split(",")))
-            check_sections(names, sections)
-            usual = "csv" if rest.get(csv_with or "") else default_format
-            asked = Request(format or (path and format_of(path)) or usual, path, names, limit, quiet)
-            check_format(asked.format)
-            gates = {gate: limit for gate in GATES if (limit := rest.pop(gate, None)) is not None}
-            click.get_current_context().ensure_object(dict)["request"] = asked
+        def run(
+            format: str | None, show: Sequence[str], limit: int | None, quiet: bool, **flags: Any
+        ) -> None:
+            flags = {name: value for name, value in flags.items() if value not in (None, ())}
+            path = flags.pop("output", "-") if output_flag else "-"
+            format = format or format_of(path) or ("csv" if csv_with in flags else default_format)
+            show = list(dict.fromkeys(name.strip() for names in show for name in names.split(",")))
+            check_format(format)
+            check_sections(show, sections)
+            gates = {gate: flags.pop(gate) for gate in GATES if gate in flags}
+            if "rows" in sections:
+                flags["reread"] = _needs_second_pass(format, show, rows_come_first=default_format == "csv")
             with progress_bar(quiet) as hide_progress:
-                result = function(**rest)
-                if result is None:
-                    return
-                for gate in gates:
-                    result.gauge(gate)
-                note(result.notes, quiet)
-                _write(result, asked, rest.get("jobs"), hide_progress)
-                note(result.document.late_notes(), quiet)
-                if asked.format == "csv":
-                    note(result.document.afterword(), quiet)
+                result = function(**flags)
+                result.require(gates)
+                _note(result.notes, quiet)
+                _write(result, path, format, show, limit, hide_progress)
+                _note(result.outcome.late_notes, quiet)
+                _note(result.document.afterword() if format == "csv" else [], quiet)
                 verdicts = result.check(**gates)
             for verdict in verdicts:
                 if not (quiet and verdict.passed):
@@ -156,28 +98,33 @@ def delivers(
     return decorate
 
 
-def note(notes: Iterable[str], quiet: bool) -> None:
+def _needs_second_pass(format: str, show: Sequence[str], rows_come_first: bool) -> bool:
+    """Whether rows are wanted after their totals, so that stdin must be kept."""
+    return format not in FOR_PROGRAMS or "rows" in show[1:] if rows_come_first else "rows" in show
+
+
+def _note(notes: Iterable[str], quiet: bool) -> None:
     for text in () if quiet else notes:
         click.echo(f"Note: {printable(text)}", err=True)
 
 
-def _write(result: "Result", asked: Request, jobs: int | None, hide_progress: Command) -> None:
-    on_terminal = asked.path is None and sys.stdout.isatty()
+def _write(
+    result: "Result", path: str, format: str, show: Sequence[str], limit: int | None, hide_progress: Command
+) -> None:
+    from twd_cli.api.output import replacing
+
+    on_terminal = path == "-" and sys.stdout.isatty()
     sized = on_terminal or "COLUMNS" in os.environ
     screen = Screen(max(shutil.get_terminal_size().columns, 20), on_terminal) if sized else Screen()
-    with opened(asked.path, result.inputs) as file:
-        for chunk in render(result.document, asked.format, asked.show, asked.limit, screen, jobs):
+    # Stdout gets a buffer of its own, so that a failure to write shows here and is not tried again on exit.
+    with (
+        open(sys.stdout.fileno(), "wb", closefd=False)
+        if path == "-"
+        else replacing(path, result.inputs.paths) as file
+    ):
+        for chunk in render(result.document, format, show, limit, screen, result.inputs.options.get("jobs")):
             if on_terminal:
                 hide_progress()
-                if not asked.for_people:  # CSV and JSON are exact, but a terminal would obey what they hold
+                if format in FOR_PROGRAMS:  # these are exact, but a terminal would obey what they hold
                     chunk = _CONTROLS.sub(lambda found: b"\\u%04x" % found[0][-1], chunk)
             file.write(chunk)
-
-
-def opened(path: str | None, inputs: Iterable[str]) -> AbstractContextManager[BinaryIO]:
-    from twd_cli.files.output import replacing
-
-    if path is not None:
-        return replacing(path, inputs)
-    # A buffer of its own, so that a failure to write shows here and is not tried again on exit.
-    return open(sys.stdout.fileno(), "wb", closefd=False)

@@ -2,26 +2,20 @@
 
 from typing import Any
 
-import click
-
 import twd_cli
 from twd_cli.cli import options
 from twd_cli.cli.deliver import delivers, gate_options
-from twd_cli.cli.fit import learning_options
 
 
 @options.command("Measure the cost on held-out rows, beside the baselines.")
 @options.tables_argument
-@click.option(
-    "--folds", type=click.IntRange(2), metavar="N", help="Folds of cross-validation.  [default: 10]"
-)
-@click.option("--model", type=options.FILE, metavar="FILE", help="Score this saved model instead.")
-@click.option("--actions", metavar="COL", help="Score the actions in this column instead.")
+@options.general("--folds N", "Folds of cross-validation.  [default: 10]")
+@options.general("--model FILE", "Score this saved model instead.")
+@options.general("--actions COL", "Score the actions in this column instead.")
 @options.capacity_option
-@learning_options
+@options.learning_options
 @options.costs_option()
 @options.test_costs_option
-@options.cost_file_options
 @options.table_options
 @gate_options
 @delivers(["summary", "baselines", "confusion", "reliability"])

@@ -2,41 +2,19 @@
 
 from typing import Any
 
-import click
-
 import twd_cli
 from twd_cli.cli import options
 from twd_cli.cli.deliver import delivers
 
 MODEL_SECTIONS = ["summary", "terms", "weights", "rules", "tree", "plan", "tests"]
 
-learning_options = options.together(
-    options.flag(
-        "Learning",
-        "--method",
-        type=click.Choice(["auto", "table", "scorecard"]),
-        help="The paper's counts, points that add up, or whichever costs less.  [default: auto]",
-    ),
-    options.flag(
-        "Learning",
-        "--seed",
-        type=click.IntRange(0),
-        metavar="N",
-        help="For every random choice.  [default: 0]",
-    ),
-    options.bins_option(None),
-)
-
 
 @options.command("Learn a model that decides new rows.")
 @options.tables_argument
-@click.option(
-    "-o", "--output", type=options.FILE, metavar="FILE", required=True, help="Where to save the model."
-)
-@learning_options
+@options.general("-o --output FILE", "Where to save the model.", required=True)
+@options.learning_options
 @options.costs_option(required=True)
 @options.test_costs_option
-@options.cost_file_options
 @options.table_options
 @delivers(MODEL_SECTIONS, output_flag=False)
 def fit(**flags: Any) -> "twd_cli.Result":
@@ -54,4 +32,4 @@ def fit(**flags: Any) -> "twd_cli.Result":
         raise twd_cli.UsageError(
             "The model needs a file, since its description goes to stdout.", "Use -o model.json."
         )
-    return twd_cli.fit(**{name: value for name, value in flags.items() if value is not None})
+    return twd_cli.fit(**flags)

@@ -25,19 +25,7 @@ from twd_cli.words import printable
 
 INTERRUPTED, CLOSED_PIPE = 130, 141
 
-COMMANDS = [
-    classify,
-    compare,
-    costs,
-    bayes,
-    decide,
-    fit,
-    predict,
-    explain,
-    evaluate,
-    reduct,
-    sequential,
-]
+COMMANDS = [classify, compare, costs, bayes, decide, fit, predict, explain, evaluate, reduct, sequential]
 
 
 class Twd(click.Group):

@@ -1,12 +1,11 @@
-"""The flags that commands share. Each has the name of the Python function's argument."""
+"""The flags that commands share. Each has the name of the Python function's argument, which checks it."""
 
+import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import click
-
-from twd_cli.amounts import as_amount
-from twd_cli.errors import UsageError
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -28,9 +27,7 @@ class Grouped(click.Command):
         headings: dict[str, list[tuple[str, str]]] = {"Options": []}
         for param in self.get_params(ctx):
             if isinstance(param, click.Option) and (record := param.get_help_record(ctx)):
-                headings.setdefault(param.heading if isinstance(param, Flag) else "Options", []).append(
-                    record
-                )
+                headings.setdefault(getattr(param, "heading", "Options"), []).append(record)
         for heading, records in headings.items():
             with formatter.section(heading):
                 formatter.write_dl(records, col_max=24)
@@ -39,10 +36,6 @@ class Grouped(click.Command):
 def command(summary: str) -> Callable[[Command], click.Command]:
     """A command with its line in `twd --help`. Its docstring opens with an example."""
     return click.command(cls=Grouped, short_help=summary)
-
-
-def flag(heading: str, *names: str, **settings: Any) -> Decorator:
-    return click.option(*names, cls=Flag, heading=heading, **settings)
 
 
 def together(*decorators: Decorator) -> Decorator:
@@ -54,120 +47,83 @@ def together(*decorators: Decorator) -> Decorator:
     return apply
 
 
-def amount(ctx: click.Context, param: click.Parameter, value: str | None) -> Any:
-    """A callback that reads 0.25, 1/4 or 25% exactly."""
-    return None if value is None else as_amount(value, param.name or "")
+def flag(heading: str, usage: str, help: str, **settings: Any) -> Decorator:
+    """From its usage, such as "-o --output FILE". One that takes no value is a switch."""
+    names = [word for word in usage.split() if word.startswith("-")]
+    value = usage.split()[-1] if len(names) < len(usage.split()) else None
+    kinds: dict[str | None, dict[str, Any]] = {
+        None: {"is_flag": True},
+        "FILE": {"type": FILE},
+        "N": {"type": int},
+    }
+    if value and re.fullmatch(r"[a-z.,|]+", value):
+        settings |= {"type": click.Choice(value.split("|")), "metavar": f"[{value}]"}
+    settings = {"metavar": value, "default": None, **kinds.get(value, {}), **settings}
+    return click.option(*names, cls=Flag, heading=heading, help=help, **settings)
 
 
-def _bins(ctx: click.Context, param: click.Parameter, value: str | None) -> str | int | None:
-    if value in (None, "none", "auto"):
-        return value
-    if not (value and value.isdecimal() and 2 <= int(value) <= 10**6):
-        raise UsageError(f"--bins takes none, auto, or a number of bins from 2 up, not '{value}'.")
-    return int(value)
-
-
-def bins_option(default: str | None) -> Decorator:
-    return flag(
-        "Columns",
-        "--bins",
-        default=default,
-        show_default=True,
-        metavar="none|auto|N",
-        callback=_bins,
-        help="Cut numbers into intervals: by MDL (auto), or into N bins of equal frequency.",
-    )
-
-
-def costs_option(required: bool = False) -> Decorator:
-    return flag("Costs", "--costs", type=FILE, metavar="FILE", required=required, help="The cost matrix.")
-
-
-test_costs_option = flag(
-    "Costs",
-    "--test-costs",
-    type=FILE,
-    metavar="FILE",
-    help="Each attribute's price: test,price[,group,price_in_group].",
+general, costs, columns, reading = (
+    partial(flag, name) for name in ("Options", "Costs", "Columns", "Reading")
 )
 
 tables_argument = click.argument("table", nargs=-1, required=True, type=FILE, metavar="TABLE...")
+bins_option = partial(
+    columns,
+    "--bins none|auto|N",
+    "Cut numbers into intervals: by MDL (auto), or into N bins of equal frequency.",
+    show_default=True,
+    type=lambda value: int(value) if value.isdecimal() else value,
+)
+costs_option = partial(costs, "--costs FILE", "The cost matrix.")
+test_costs_option = costs("--test-costs FILE", "Each attribute's price: test,price[,group,price_in_group].")
+capacity_option = general(
+    "--capacity 10%|N", "Defer at most this share or number of rows: those where it saves most."
+)
+jobs_option = flag("Scale", "--jobs N", "Threads.  [default: one a core]")
 
 threshold_options = together(
-    flag(
-        "Costs", "--alpha", metavar="A", help="In place of costs: accept a class at this probability or more."
-    ),
-    flag("Costs", "--beta", metavar="B", help="With --alpha: reject a class at this probability or less."),
+    costs("--alpha A", "In place of costs: accept a class at this probability or more."),
+    costs("--beta B", "With --alpha: reject a class at this probability or less."),
 )
-
 cost_file_options = together(
-    flag(
-        "Costs", "--cost-rows", type=click.Choice(["true", "action"]), help="What the cost file's rows are."
-    ),
-    flag("Costs", "--defer", metavar="ACTION", help="The action that hands a row to a person."),
-    flag(
-        "Costs", "--cost-encoding", metavar="NAME", help="The encoding of cost and price files, if not UTF-8."
-    ),
+    costs("--cost-rows true|action", "What the cost file's rows are."),
+    costs("--defer ACTION", "The action that hands a row to a person."),
+    costs("--cost-encoding NAME", "The encoding of cost and price files, if not UTF-8."),
 )
-
-column_options = together(
-    flag("Columns", "--decision", metavar="COL", help="The column of true classes.  [default: the last]"),
-    flag("Columns", "--attributes", metavar="A,B", help="Use only these columns as attributes."),
-    flag("Columns", "--ignore", metavar="A,B", default="", help="Leave these columns out."),
-    flag("Columns", "--id", metavar="COL|none", help="The column of row names.  [default: found]"),
-    flag(
-        "Columns", "--count", metavar="COL", help="The column that says how many rows each line stands for."
-    ),
-    flag(
-        "Columns",
-        "--text",
-        metavar="A,B",
-        default="",
-        help="Read these as text, so that 3.1 and 3.10 differ.",
-    ),
-    flag("Columns", "--skip-unlabelled", is_flag=True, help="Leave out rows with no class."),
-)
-
-truth_options = together(
-    flag("Columns", "--decision", metavar="COL", help="The column of true classes, if there is one."),
-    flag(
-        "Columns", "--skip-unlabelled", is_flag=True, help="Decide rows with no class, but do not price them."
-    ),
-)
-
 reading_options = together(
-    flag("Reading", "--delimiter", metavar="CHAR", help="A character, tab or space.  [default: found]"),
-    flag("Reading", "--decimal", type=click.Choice([".", ","]), help="The mark in numbers such as 1.000."),
+    cost_file_options,
+    reading("--delimiter CHAR", "A character, tab or space.  [default: found]"),
+    reading("--decimal .|,", "The mark in numbers such as 1.000."),
+    reading("--encoding NAME", "Such as gb18030, big5, cp1252 or utf-16.  [default: utf-8]"),
+    reading("--header/--no-header", "With no header, the columns are c1, c2, …"),
+    reading("--skip N", "The lines above the header."),
+    reading("--sheet NAME", "The sheet of a workbook.  [default: the first]"),
+    reading("--values fold|exact", "Whether Sunny and sunny are one value."),
+)
+row_options = together(
+    columns("--decision COL", "The column of true classes, if there is one."),
+    columns("--skip-unlabelled", "Decide rows with no class, but do not price them."),
+    reading_options,
+    jobs_option,
+)
+table_options = together(
+    columns("--decision COL", "The column of true classes.  [default: the last]"),
+    columns("--attributes A,B", "Use only these columns as attributes."),
+    columns("--ignore A,B", "Leave these columns out."),
+    columns("--id COL|none", "The column of row names.  [default: found]"),
+    columns("--count COL", "The column that says how many rows each line stands for."),
+    columns("--text A,B", "Read these as text, so that 3.1 and 3.10 differ."),
+    columns("--skip-unlabelled", "Leave out rows with no class."),
+    reading_options,
+    jobs_option,
+    flag("Scale", "--scheduler ADDRESS|local", "Count the rows on a Dask cluster."),
+)
+learning_options = together(
     flag(
-        "Reading",
-        "--encoding",
-        metavar="NAME",
-        help="Such as gb18030, big5, cp1252 or utf-16.  [default: utf-8]",
+        "Learning",
+        "--method auto|table|scorecard",
+        "The paper's counts, points that add up, or whichever costs less.  [default: auto]",
     ),
-    flag("Reading", "--header/--no-header", default=None, help="With no header, the columns are c1, c2, …"),
-    flag("Reading", "--skip", type=click.IntRange(0), metavar="N", help="The lines above the header."),
-    flag("Reading", "--sheet", metavar="NAME", help="The sheet of a workbook.  [default: the first]"),
-    flag(
-        "Reading",
-        "--values",
-        type=click.Choice(["fold", "exact"]),
-        help="Whether Sunny and sunny are one value.",
-    ),
+    flag("Learning", "--seed N", "For every random choice.  [default: 0]"),
+    bins_option(),
 )
-
-capacity_option = click.option(
-    "--capacity",
-    metavar="10%|N",
-    help="Defer at most this share or number of rows: those where it saves most.",
-)
-
-jobs_option = flag(
-    "Scale", "--jobs", type=click.IntRange(1, 256), metavar="N", help="Threads.  [default: one a core]"
-)
-
-scheduler_option = flag(
-    "Scale", "--scheduler", metavar="ADDRESS|local", help="Count the rows on a Dask cluster."
-)
-
-# Everything that says how a decision table is read: TableOptions, but for those of the cost file.
-table_options = together(column_options, reading_options, jobs_option, scheduler_option)

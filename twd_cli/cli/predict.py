@@ -2,27 +2,20 @@
 
 from typing import Any
 
-import click
-
 import twd_cli
 from twd_cli.cli import options
-from twd_cli.cli.deliver import delivers, gate_options, request
+from twd_cli.cli.deliver import delivers, gate_options
 
 
 @options.command("Decide new rows with a model.")
 @options.tables_argument
-@click.option("--model", type=options.FILE, metavar="FILE", required=True, help="What twd fit saved.")
-@click.option("--explain", is_flag=True, help="Add each row's main reasons, runner-up action and margin.")
-@click.option(
-    "--reasons", type=click.IntRange(1, 1000), metavar="N", help="Explain with N reasons.  [default: 3]"
-)
-@click.option("--final", is_flag=True, help="With a plan: a missing value is a test that gave no result.")
+@options.general("--model FILE", "What twd fit saved.", required=True)
+@options.general("--explain", "Add each row's main reasons, runner-up action and margin.")
+@options.general("--reasons N", "Explain with N reasons.  [default: 3]")
+@options.general("--final", "With a plan: a missing value is a test that gave no result.")
 @options.capacity_option
 @options.costs_option()
-@options.cost_file_options
-@options.truth_options
-@options.reading_options
-@options.jobs_option
+@options.row_options
 @gate_options
 @delivers(["summary", "regions", "confusion", "rows"], default_format="csv")
 def predict(**flags: Any) -> "twd_cli.Result":
@@ -35,4 +28,4 @@ def predict(**flags: Any) -> "twd_cli.Result":
 
     --max-cost tests the expected cost; or with --decision, the real cost, which is then reported too.
     """
-    return twd_cli.predict(**flags, reread=not request().is_one_pass)
+    return twd_cli.predict(**flags)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from twd_cli.files.progress import watcher
+from twd_cli.progress import watcher
 from twd_cli.words import printable
 
 if TYPE_CHECKING:

@@ -13,27 +13,24 @@ from twd_cli.cli.deliver import delivers
 @options.tables_argument
 @options.flag(
     "Search",
-    "--keep",
+    "--keep WHAT",
+    "One of the four above.  [default: loo-cost with costs, else positive-region]",
     type=click.Choice(["positive-region", "cost", "decisions", "loo-cost"]),
-    metavar="WHAT",
-    help="One of the four above.  [default: loo-cost with costs, else positive-region]",
 )
-@options.flag("Search", "--all", is_flag=True, help="List every reduct.")
-@options.flag("Search", "--tolerance", metavar="COST", help="With --keep cost: how much more a row may cost.")
+@options.flag("Search", "--all", "List every reduct.")
+@options.flag("Search", "--tolerance COST", "With --keep cost: how much more a row may cost.")
 @options.flag(
     "Search",
-    "--time-limit",
+    "--time-limit SECONDS",
+    "Then give the best so far, marked as not exact. inf never stops.",
     type=float,
     default=10,
     show_default=True,
-    metavar="SECONDS",
-    help="Then give the best so far, marked as not exact. inf never stops.",
 )
 @options.costs_option()
 @options.test_costs_option
 @options.threshold_options
-@options.cost_file_options
-@options.bins_option(None)
+@options.bins_option()
 @options.table_options
 @delivers(["summary", "reducts", "dropping"])
 def reduct(**flags: Any) -> "twd_cli.Result":
@@ -52,4 +49,4 @@ def reduct(**flags: Any) -> "twd_cli.Result":
     The first three describe the rows given, on their exact values. loo-cost is the one for new rows, and
     bins numbers itself.
     """
-    return twd_cli.reduct(**flags, reread=False)
+    return twd_cli.reduct(**flags)

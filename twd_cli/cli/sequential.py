@@ -6,26 +6,22 @@ import click
 
 import twd_cli
 from twd_cli.cli import options
-from twd_cli.cli.deliver import delivers, gate_options, request
+from twd_cli.cli.deliver import delivers, gate_options
 
 
 @options.command("Decide in stages: only the rows still undecided take the next tests.")
 @options.tables_argument
-@options.flag(
-    "Stages", "--stages", metavar="A/B,C/D", help="Each stage's tests.  [default: twd picks an order]"
-)
+@options.flag("Stages", "--stages A/B,C/D", "Each stage's tests.  [default: twd picks an order]")
 @options.flag(
     "Stages",
-    "--pass-on",
-    type=click.Choice(["deferred", "worthwhile"]),
-    metavar="ROWS",
-    help="deferred: the rows that a stage defers. worthwhile: those for which going on saves more than it "
+    "--pass-on ROWS",
+    "deferred: the rows that a stage defers. worthwhile: those for which going on saves more than it "
     "costs.  [default: deferred, if an action defers]",
+    type=click.Choice(["deferred", "worthwhile"]),
 )
 @options.costs_option(required=True)
 @options.test_costs_option
-@options.cost_file_options
-@options.bins_option("none")
+@options.bins_option(default="none")
 @options.table_options
 @gate_options
 @delivers(["summary", "stages", "rows"])
@@ -39,4 +35,4 @@ def sequential(**flags: Any) -> "twd_cli.Result":
 
     --max-cost tests the leave-one-out cost, test prices included.
     """
-    return twd_cli.sequential(**flags, reread="rows" in request().show)
+    return twd_cli.sequential(**flags)

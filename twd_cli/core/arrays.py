@@ -1,5 +1,6 @@
 """Names for the array types, and exact integer arithmetic on them."""
 
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +15,7 @@ Texts: TypeAlias = pa.Array  # of strings; null is the missing value
 
 EXACT_IN_FLOAT = 2**53
 SAFE_IN_INT64 = 2**62  # leaves room to add or subtract two such numbers
+CELLS_AT_ONCE = 1 << 21  # 16 MiB of floats, which bounds the memory of a step on a wide matrix
 
 
 def exact_product(counts: Ints, units: Exact) -> Exact:
@@ -64,3 +66,14 @@ def text_bytes(cells: Texts) -> bytes:
 def code_type(values: int) -> np.dtype[Any]:
     """The narrowest signed type that can number so many values."""
     return np.min_scalar_type(-max(values, 1) - 1)
+
+
+def slices(entries: int, width: int) -> list[slice]:
+    """The entries in runs that are short enough to have `width` cells each."""
+    step = max(1, CELLS_AT_ONCE // max(width, 1))
+    return [slice(start, min(start + step, entries)) for start in range(0, entries, step)]
+
+
+def as_texts(values: Iterable[str | None]) -> Texts:
+    """Of strings, even where there are none to show it."""
+    return pa.array(list(values), pa.string())

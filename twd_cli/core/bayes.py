@@ -59,6 +59,11 @@ class Evidence:
         return softmax(self.log_joint)
 
     @property
+    def likelihood_ratio(self) -> Floats:
+        """Of the first class to the second."""
+        return exponential(self.log_likelihoods[:, 0] - self.log_likelihoods[:, 1])
+
+    @property
     def covers_every_observation(self) -> bool:
         sums = self.likelihoods[:, self.priors > 0].sum(axis=0)
         return bool((np.abs(sums - 1) <= WHOLE_DISTRIBUTION).all())

@@ -11,6 +11,8 @@ from typing import Literal, Self
 import numpy as np
 
 from twd_cli.core.arrays import SAFE_IN_INT64, Bools, Exact, Floats, Ints, exact_ratio
+from twd_cli.errors import UsageError
+from twd_cli.words import exact
 
 Rule = Literal["deferment", "min-risk", "zhou", "yao"]
 Cost = Fraction | int
@@ -48,6 +50,7 @@ class CostMatrix:
     units: Exact  # [true class, action]
     scale: int
     priced: bool = True  # False for bare α and β, whose risks rank the actions but are not costs
+    name: str = ""  # where they came from, in words
 
     @classmethod
     def of(
@@ -86,6 +89,19 @@ class CostMatrix:
     def floats(self) -> Floats:
         """[true class, action]."""
         return exact_ratio(self.units, np.ones(1, dtype=np.int64), self.scale)
+
+    @cached_property
+    def accepting(self) -> dict[int, int]:
+        """The action that accepts each class, for the classes that have one."""
+        actions = (a for a, choice in enumerate(self.choices) if choice.stance is Stance.ACCEPT)
+        return {target: a for a in actions if (target := self.choices[a].target) is not None}
+
+    def require_one_action(self, feature: str) -> None:
+        if self.per_class:
+            raise UsageError(
+                f"{feature} needs a cost per row, which the {self.rule} rule does not give.",
+                "Give --costs a file with one action for each row; twd costs --for TABLE writes one.",
+            )
 
     def cost(self, truth: int, action: int) -> Fraction:
         return Fraction(int(self.units[truth, action]), self.scale)
@@ -129,25 +145,18 @@ class YaoCosts:
     inside: tuple[Cost, ...]
     outside: tuple[Cost, ...]
     priced: bool = True
+    name: str = ""
 
     @classmethod
     def from_thresholds(cls, alpha: Fraction, beta: Fraction) -> Self:
         """Costs whose risks are α − p, 0 and p − β, so that the kernel applies the thresholds."""
-        return cls((alpha - 1, 0, 1 - beta), (alpha, 0, -beta), priced=False)
+        name = f"α = {exact(alpha)}, β = {exact(beta)}"
+        return cls((alpha - 1, 0, 1 - beta), (alpha, 0, -beta), False, name)
 
-    @property
-    def alpha(self) -> Fraction:
-        """As given to `from_thresholds`."""
-        return Fraction(self.outside[0])
-
-    @property
-    def beta(self) -> Fraction:
-        return -Fraction(self.outside[2])
-
-    def over(self, classes: Sequence[str]) -> CostMatrix:
+    def matrix(self, classes: Sequence[str]) -> CostMatrix:
         base = CostMatrix.of("yao", classes, statements(classes), [self.outside, self.inside])
         units = base.units[np.eye(len(classes), dtype=np.int8)].reshape(len(classes), -1)
-        return replace(base, units=units, priced=self.priced)
+        return replace(base, units=units, priced=self.priced, name=self.name)
 
 
 def error_costs(classes: Sequence[str], error: Cost = 1, deferral: Cost | None = None) -> CostMatrix:

@@ -1,6 +1,6 @@
 """The one counter: a table as weighted entries, and its partition into groups."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from twd_cli.core.arrays import SAFE_IN_INT64, Floats, Ints, Texts, code_type, first_positions, sum_by
+from twd_cli.core.arrays import Floats, Ints, Texts, code_type, first_positions, slices, sum_by
+from twd_cli.core.keys import Coded, partition
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,41 +47,14 @@ class Column:
         numbers = None if self.numbers is None else self.numbers[used]
         return type(self)(self.name, self.values.take(used), codes.astype(code_type(len(used))), numbers)
 
-    def cells(self) -> Texts:
-        return self.values.take(self.codes)
+    @property
+    def coded(self) -> Coded:
+        return self.codes, len(self.values)
 
-
-def partition(columns: Iterable[Column], entries: int) -> Ints:
-    """Number the entries so that equal ones share a number, in order of first appearance."""
-    # Codes are packed into one key, renumbered whenever another column would overflow it.
-    key, span = np.zeros(entries, dtype=np.int64), 1
-    for column in columns:
-        if span * len(column.values) >= SAFE_IN_INT64:
-            key, span = _number_groups(key).astype(np.int64), entries
-        key *= len(column.values)
-        key += column.codes
-        span *= len(column.values)
-    return _number_groups(key) if span < 4 * entries or entries < 10_000 else _number_sparse_groups(key)
-
-
-def _number_sparse_groups(key: Ints) -> Ints:
-    """Where most keys occur once, sorting finds the others far sooner than a hash table would."""
-    ordered = np.sort(key)
-    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
-    if 8 * len(repeated) > len(key):
-        return _number_groups(key)
-    shared = np.flatnonzero(pd.Series(key, copy=False).isin(repeated))
-    group = _number_groups(key[shared])
-    leaders = shared[first_positions(group)][group]
-    opens_group = np.ones(len(key), dtype=bool)
-    opens_group[shared] = shared == leaders
-    numbers = np.cumsum(opens_group) - 1
-    numbers[shared] = numbers[leaders]
-    return np.asarray(numbers)
-
-
-def _number_groups(key: Ints) -> Ints:
-    return pd.Series(key, copy=False).groupby(key, sort=False).ngroup().to_numpy()
+    @property
+    def value_numbers(self) -> Floats:
+        """[value] its number, or NaN, whether or not the column is numeric."""
+        return np.full(len(self.values), np.nan) if self.numbers is None else self.numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,6 +104,7 @@ class Counts:
     attributes: tuple[Column, ...]
     decision: Column
     weights: Ints
+    carried: tuple[Column, ...] = ()  # columns that stay with their rows, but are not decided by
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -149,7 +124,7 @@ class Counts:
 
     @cached_property
     def groups(self) -> Groups:
-        group = partition(self.attributes, len(self.weights))
+        group = partition((attribute.coded for attribute in self.attributes), len(self.weights))
         first = first_positions(group)
         truth, classes = self.decision.codes, len(self.decision.values)
         mixed = np.zeros(len(first), dtype=bool)
@@ -176,11 +151,18 @@ class Counts:
             tuple(attribute.take(entries) for attribute in self.attributes),
             self.decision.take(entries),
             self.weights[entries] if weights is None else weights,
+            tuple(column.take(entries) for column in self.carried),
         )
+
+    def in_parts(self, width: int) -> Iterator[Self]:
+        """Few enough entries at a time that each can have `width` figures."""
+        for part in slices(len(self.weights), width):
+            yield self.take(np.arange(part.start, part.stop))
 
     def compact(self) -> Self:
         """The same rows with equal entries added up."""
-        same = partition((*self.attributes, self.decision), len(self.weights))
+        columns = (*self.attributes, self.decision, *self.carried)
+        same = partition((column.coded for column in columns), len(self.weights))
         first = first_positions(same)
         return self if len(first) == len(same) else self.take(first, sum_by(same, self.weights, len(first)))
 
@@ -191,4 +173,5 @@ def merge(parts: Sequence[Counts]) -> Counts:
         tuple(Column.joined(columns) for columns in zip(*(part.attributes for part in parts), strict=True)),
         Column.joined([part.decision for part in parts]),
         np.concatenate([part.weights for part in parts]),
+        tuple(Column.joined(columns) for columns in zip(*(part.carried for part in parts), strict=True)),
     )

@@ -4,12 +4,11 @@ from fractions import Fraction
 
 import numpy as np
 
-from twd_cli.core.arrays import Ints, exact_product
+from twd_cli.core.arrays import Ints, exact_product, slices
+from twd_cli.core.bill import Bill
 from twd_cli.core.costs import CostMatrix, Stance
 from twd_cli.core.counts import Groups
-from twd_cli.core.risk import best_constant, cheapest, confusion_table, total_cost
-
-CELLS_AT_ONCE = 1 << 22
+from twd_cli.core.kernel import best_constant, cheapest, cheapest_without
 
 
 def in_sample_cost(groups: Groups, rule: CostMatrix, prices: CostMatrix | None = None) -> Fraction:
@@ -29,10 +28,8 @@ def leave_one_out_cost(groups: Groups, rule: CostMatrix, prices: CostMatrix | No
     weighed = exact_product(groups.patterns, rule.units)
     pattern, truth = np.nonzero(groups.patterns)
     actions = np.empty(len(pattern), dtype=np.int64)
-    step = max(1, CELLS_AT_ONCE // len(rule.choices))
-    for start in range(0, len(pattern), step):
-        part = slice(start, start + step)
-        answers, _ = cheapest(weighed[pattern[part]] - rule.units[truth[part]], rule)
+    for part in slices(len(pattern), len(rule.choices)):
+        answers, _ = cheapest_without(weighed[pattern[part]], truth[part], rule)
         actions[part] = as_actions(answers, rule, prices)
     alone = groups.patterns.sum(axis=1) == 1
     actions[alone[pattern]] = best_constant(groups.pooled.sum(axis=0), prices)[0]
@@ -53,7 +50,6 @@ def as_actions(answers: Ints, rule: CostMatrix, prices: CostMatrix) -> Ints:
 
 def counterpart_actions(rule: CostMatrix, prices: CostMatrix) -> list[int]:
     """[action of `rule`] the one of `prices` that does the same, or -1. Both list the same classes."""
-    accepting = {c.target: index for index, c in enumerate(prices.choices) if c.stance is Stance.ACCEPT}
     named = {name.lower(): index for index, name in enumerate(prices.actions)}
     deferral = int(prices.defers.argmax()) if prices.defers.any() else -1
     found = []
@@ -61,12 +57,11 @@ def counterpart_actions(rule: CostMatrix, prices: CostMatrix) -> list[int]:
         if choice.stance is not Stance.ACCEPT:
             found.append(named.get(choice.name.lower(), deferral))
         elif choice.target is not None:
-            found.append(accepting.get(choice.target, -1))
+            found.append(prices.accepting.get(choice.target, -1))
         else:
             found.append(named.get(choice.name.lower(), -1))
     return found
 
 
 def _mean_cost(groups: Groups, pattern: Ints, truth: Ints, actions: Ints, prices: CostMatrix) -> Fraction:
-    confusion = confusion_table(truth, actions, groups.pooled[pattern, truth], prices)
-    return total_cost(confusion, prices) / int(confusion.sum())
+    return Bill.of(truth, actions, groups.pooled[pattern, truth], prices).mean

@@ -7,7 +7,7 @@ import numpy as np
 
 from twd_cli.core.arrays import Exact
 from twd_cli.core.costs import CostMatrix, Stance
-from twd_cli.core.risk import decide
+from twd_cli.core.kernel import decide
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,17 @@ class Thresholds:
     @property
     def deferring_never_pays(self) -> bool:
         return self.alpha is not None and self.beta is not None and self.alpha <= self.beta
+
+    @property
+    def named(self) -> dict[str, Fraction | None]:
+        return {"alpha": self.alpha, "beta": self.beta, "gamma": self.gamma}
+
+    def on_likelihood_ratio(self, priors: tuple[Fraction, ...]) -> dict[str, Fraction | None]:
+        """The ratios p(x | first) / p(x | second) at which the first class's posterior meets each bound."""
+        return {
+            name: None if p is None or p == 1 or priors[0] == 0 else p / (1 - p) * priors[1] / priors[0]
+            for name, p in self.named.items()
+        }
 
 
 def thresholds(costs: CostMatrix) -> Thresholds | None:
@@ -49,13 +60,6 @@ def thresholds(costs: CostMatrix) -> Thresholds | None:
     )
 
 
-def likelihood_ratio_bound(probability: Fraction | None, priors: tuple[Fraction, ...]) -> Fraction | None:
-    """The ratio p(x | first) / p(x | second) at which the first class's posterior is this probability."""
-    if probability is None or probability == 1 or priors[0] == 0:
-        return None
-    return probability / (1 - probability) * priors[1] / priors[0]
-
-
 def rivals(costs: CostMatrix, action: int) -> list[int]:
     """The other answers to the same question."""
     options = len(costs.choices) // costs.questions
@@ -80,15 +84,13 @@ def sure_probability(costs: CostMatrix, action: int, target: int) -> Fraction | 
     return max((Fraction(-worst, right - worst) for worst, right in pairs if worst < 0), default=Fraction(0))
 
 
-def never_chosen(costs: CostMatrix, seen: Exact | None = None) -> list[int]:
-    """The actions that the kernel takes at no probability. `seen` holds answers that are known to occur."""
+def never_chosen(costs: CostMatrix) -> list[int]:
+    """The actions that the kernel takes at no probability."""
     classes = len(costs.classes)
     corners_and_centre = np.vstack([np.eye(classes, dtype=np.int64), np.ones((1, classes), dtype=np.int64)])
     unseen = np.ones(len(costs.choices), dtype=bool)
-    if seen is not None:
-        unseen[seen] = False
     if costs.rule == "yao":  # every class has the same three answers
-        words = {a % 3 for a in range(3) if not unseen[a::3].all() or _can_be_chosen(costs, a)}
+        words = {a % 3 for a in range(3) if _can_be_chosen(costs, a)}
         return [action for action in range(len(unseen)) if action % 3 not in words]
     unseen[decide(corners_and_centre, costs).answers] = False
     return [action for action in np.flatnonzero(unseen).tolist() if not _can_be_chosen(costs, action)]

@@ -1,1 +1,1 @@
-"""Estimating class probabilities for rows that were never seen."""
+"""Bins, folds, calibration, and the learners of each kind of model."""

@@ -10,8 +10,12 @@ import pyarrow as pa
 
 from twd_cli.core.arrays import Floats, Ints, code_type, sum_by
 from twd_cli.core.counts import Column, Counts
-from twd_cli.core.risk import Beliefs
+from twd_cli.core.decisions import Beliefs
+from twd_cli.models.levels import Levels
+from twd_cli.options import Bins
+from twd_cli.words import number_text
 
+FEW_NUMBERS = 10  # a model leaves a column with no more numbers than this as categories
 SAME_ENTROPY = 1e-10  # bits per row; closer candidates tie and the lowest wins, whatever the rounding
 
 
@@ -32,9 +36,24 @@ def learn_cuts(counts: Counts, bins: Literal["auto"] | int, min_distinct: int = 
     return cuts
 
 
+def learn_levels(counts: Counts, bins: Bins, equal_bins: int = 0, most_cuts: int = 0) -> tuple[Levels, ...]:
+    """How a model sees each attribute.
+
+    MDL finds only the sharp changes that a number shows by itself. The cuts of `equal_bins` beside its own
+    let a gradual change, or a joint one, be followed.
+    """
+    cuts = {} if bins == "none" else learn_cuts(counts, bins, FEW_NUMBERS)
+    if bins == "auto" and equal_bins:
+        equal = learn_cuts(counts, equal_bins, FEW_NUMBERS)
+        cuts = {name: np.union1d(found, equal[name]) for name, found in cuts.items()}
+    if most_cuts:
+        cuts = {name: found[:: -(-len(found) // most_cuts) or 1] for name, found in cuts.items()}
+    return tuple(Levels.seen_in(column, cuts.get(column.name)) for column in counts.attributes)
+
+
 def bin_column(column: Column, cuts: Floats) -> Column:
     """The column with each number replaced by its interval's label. Missing stays missing."""
-    numbers = numbers_of(column)
+    numbers = column.value_numbers
     labels = [*interval_labels(cuts), None]
     interval = np.where(np.isnan(numbers), len(cuts) + 1, np.searchsorted(cuts, numbers))
     return Column(
@@ -52,19 +71,9 @@ def interval_labels(cuts: Floats) -> list[str]:
     return [f"({low}, {high}{')' if high == 'inf' else ']'}" for low, high in pairwise(edges)]
 
 
-def number_text(number: float) -> str:
-    """The shortest text that reads back as exactly this number."""
-    return repr(float(number) + 0.0).removesuffix(".0")
-
-
-def numbers_of(column: Column) -> Floats:
-    """[value] its number. A batch in which every cell is missing was never seen to be numeric."""
-    return np.full(len(column.values), np.nan) if column.numbers is None else column.numbers
-
-
 def ranked(column: Column) -> tuple[Floats, Ints]:
     """The distinct numbers that occur, in order, and each entry's place among them (-1 if missing)."""
-    numbers = numbers_of(column)
+    numbers = column.value_numbers
     used = np.zeros(len(numbers), dtype=bool)
     used[column.codes] = True
     used &= ~np.isnan(numbers)

@@ -70,3 +70,10 @@ def _draw(weights: Ints, members: list[Ints], shares: Ints, rng: np.random.Gener
         elif share:
             drawn[part] = rng.multivariate_hypergeometric(weights[part], min(share, rows))
     return drawn
+
+
+def splits(counts: Counts, folds: int, seed: int) -> Iterator[tuple[Counts, Counts]]:
+    """Each fold's training rows and held-out rows. The table needs two rows or more."""
+    counts = counts.compact()
+    for held in held_out_weights(counts, min(folds, counts.rows), np.random.default_rng(seed)):
+        yield part_of(counts, counts.weights - held), part_of(counts, held)

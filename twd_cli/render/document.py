@@ -1,9 +1,10 @@
 """One result, ready for any format. Tables are columns of arrays, so a million rows need no Python loop."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any, TypeAlias, TypeVar
+from functools import partial
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -48,6 +49,15 @@ class Field:
             return pa.array(self.values, from_pandas=True)
         return pa.array([float(v) if isinstance(v, Fraction) else v for v in self.values], from_pandas=True)
 
+    def spelt_out(self) -> "Field":
+        """With a value for each row, and no index."""
+        if (index := self.index) is None:
+            return self
+        values = (
+            (lambda rows: self.values(index[rows])) if callable(self.values) else self.array().take(index)
+        )
+        return replace(self, values=values, index=None)
+
     def __len__(self) -> int:
         return len(self.values if self.index is None else self.index)
 
@@ -63,10 +73,9 @@ class Table:
     # What the rows are, if people should see only the first few; or the largest, where there is a `size`.
     noun: str | None = None
     size: Ints | None = None
-    order: Ints | None = None  # the rows to write, where they repeat. The fields are then formatted once
 
     def __len__(self) -> int:
-        return len(self.fields[0] if self.order is None else self.order)
+        return len(self.fields[0])
 
     def csv_fields(self) -> dict[str, Field]:
         """By name. An input column that has one of twd's names, as from an earlier run, gets a suffix."""
@@ -84,7 +93,7 @@ class Stream:
     """A table too long to hold, as parts with the same fields."""
 
     parts: Callable[[], Iterator[Table]]
-    rows: Lazy[int | None] = None
+    rows: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,23 +114,34 @@ class Section:
             yield self.table
 
 
+class Figures(Protocol):
+    @property
+    def summary(self) -> Mapping[str, Any]: ...
+
+    @property
+    def data(self) -> Mapping[str, Any]: ...
+
+
 @dataclass(frozen=True, eq=False)
 class Document:
-    """The section called "summary" is for people; programs get `summary` in its place."""
+    """The section called "summary" is for people; programs get the figures' summary in its place."""
 
+    figures: Figures
     title: str
     finding: Lazy[str]  # one sentence
-    summary: Lazy[Mapping[str, Any]]
     sections: Mapping[str, Lazy[Section]]
     for_people: Sequence[str]  # the sections shown by default
     for_json: Sequence[str]
     for_csv: str
-    data: Mapping[str, Any] = field(default_factory=dict)  # further keys of the JSON object
-    notes: Sequence[str] = ()  # on how the input was read; they go to stderr
-    late_notes: Callable[[], Sequence[str]] = list  # those known only once the rows have been read
+    notes: Sequence[str] = ()  # advice, which goes to stderr
     afterword: Callable[[], Sequence[str]] = list  # what CSV cannot hold; it follows on stderr
 
     def data_section(self, name: str) -> Section:
         if name != "summary":
             return now(self.sections[name])
-        return Section(name, Table([own(key, key, [value]) for key, value in now(self.summary).items()]))
+        return Section(name, Table([own(key, key, [value]) for key, value in self.figures.summary.items()]))
+
+
+def sections_of(outcome: Value, **builders: Callable[[Value], Section]) -> dict[str, Lazy[Section]]:
+    """Each is built only if it is shown."""
+    return {name: partial(build, outcome) for name, build in builders.items()}

@@ -17,11 +17,8 @@ def as_frame(section: Section) -> pd.DataFrame:
 def _part(table: Table) -> tuple[pd.DataFrame, bool]:
     def column(field: Field) -> object:
         if field.original is not None:
-            return field.original.array
-        values, rows = field.array(), field.index
-        if table.order is not None:
-            rows = table.order if rows is None else rows[table.order]
-        values = values if rows is None else values.take(rows)
+            return field.original.array.copy()
+        values = field.spelt_out().array()
         return (number_texts(values, field) if field.prefix else values).to_pandas().array
 
     index = next((field.original.index for field in table.fields if field.original is not None), None)

@@ -9,20 +9,21 @@ from math import floor, isfinite, log10
 from typing import Any
 
 import numpy as np
+from rich.cells import cell_len
 
 from twd_cli.core.arrays import Ints
 from twd_cli.render.document import Document, Field, Section, Stream, Table, now
 from twd_cli.words import figure, percent, printable, rounded
 
 DEFAULT_LIMIT = 20
+MARK = "*"
+NARROWEST_PROSE = 24
 PRINTED_PROSE = 30  # characters
 MOST_INPUT_COLUMNS = 6  # that may stand before the answer
 
 
 @dataclass(frozen=True)
-class Strip:
-    """One column."""
-
+class TextColumn:
     label: str
     band: str | None
     cells: list[str]
@@ -31,8 +32,17 @@ class Strip:
     prose: bool
 
     @cached_property
-    def characters(self) -> int:
-        return max(len(self.label), *map(len, self.cells))
+    def width(self) -> int:
+        return max(1, cell_len(self.label), *map(cell_len, self.cells)) + (len(MARK) if self.marked else 0)
+
+    @cached_property
+    def least_width(self) -> int:
+        """Prose may be wrapped, but its words stay whole."""
+        words = (word for cell in self.cells for word in cell.split(" "))
+        wrapped = (
+            max(NARROWEST_PROSE, cell_len(self.label), *map(cell_len, words)) if self.prose else self.width
+        )
+        return min(self.width, wrapped)
 
 
 @dataclass(frozen=True)
@@ -42,7 +52,7 @@ class Part:
     title: str
     facts: list[tuple[str, str]]
     text: list[str]
-    strips: list[Strip]
+    columns: list[TextColumn]
     remarks: list[str]
     section: Section
 
@@ -51,12 +61,12 @@ def parts_for_people(document: Document, show: Sequence[str], limit: int | None)
     """`limit` is the most rows of a long table; 0 shows them all."""
     most = DEFAULT_LIMIT if limit is None else limit
     parts = [_part(now(document.sections[name]), most) for name in show or document.for_people]
-    return [part for part in parts if part.title or part.strips or part.text]
+    return [part for part in parts if part.title or part.columns or part.text]
 
 
-def bands(strips: Sequence[Strip]) -> list[tuple[str | None, int]]:
+def bands(columns: Sequence[TextColumn]) -> list[tuple[str | None, int]]:
     """Each run of columns under one band, and its length."""
-    return [(band, len(list(run))) for band, run in groupby(strip.band for strip in strips)]
+    return [(band, len(list(run))) for band, run in groupby(column.band for column in columns)]
 
 
 def keep_spaces(text: str) -> str:
@@ -64,50 +74,52 @@ def keep_spaces(text: str) -> str:
     return re.sub("^ +|  +", lambda found: "\u00a0" * len(found[0]), text)
 
 
-def panels(strips: Sequence[Strip], fits: Callable[[Sequence[Strip]], bool]) -> list[list[Strip]]:
+def panels(
+    columns: Sequence[TextColumn], fits: Callable[[Sequence[TextColumn]], bool]
+) -> list[list[TextColumn]]:
     """Runs of columns that fit side by side, each led by the first. A band that fits in one is not split."""
 
-    def joined(runs: Sequence[list[Strip]]) -> list[Strip]:
-        return [strips[0], *(strip for run in runs for strip in run)]
+    def joined(runs: Sequence[list[TextColumn]]) -> list[TextColumn]:
+        return [columns[0], *(column for run in runs for column in run)]
 
-    if not strips:
+    if not columns:
         return []
-    found: list[list[list[Strip]]] = [[]]
-    for band, grouped in groupby(strips[1:], lambda strip: strip.band):
+    found: list[list[list[TextColumn]]] = [[]]
+    for band, grouped in groupby(columns[1:], lambda column: column.band):
         whole = list(grouped)
-        for run in [whole] if band and fits(joined([whole])) else [[strip] for strip in whole]:
+        for run in [whole] if band and fits(joined([whole])) else [[column] for column in whole]:
             if found[-1] and not fits(joined([*found[-1], run])):
                 found.append([])
             found[-1].append(run)
     # A stub of a panel, such as the action alone, keeps the columns before it for company.
-    is_stub = len(found[-1]) <= 2 and not any(strip.band for strip in joined(found[-1]))
+    is_stub = len(found[-1]) <= 2 and not any(column.band for column in joined(found[-1]))
     if is_stub and found[1:] and found[-2][1:] and fits(joined([found[-2][-1], *found[-1]])):
         found[-1].insert(0, found[-2].pop())
     return list(map(joined, found))
 
 
-def page_wide(strips: Sequence[Strip], characters: int) -> list[list[Strip]]:
+def page_wide(columns: Sequence[TextColumn], characters: int) -> list[list[TextColumn]]:
     """Panels for a printed page."""
 
-    def width(strip: Strip) -> int:
-        return (min(strip.characters, PRINTED_PROSE) if strip.prose else strip.characters) + 2
+    def width(column: TextColumn) -> int:
+        return (min(column.width, PRINTED_PROSE) if column.prose else column.width) + 2
 
-    return panels(strips, lambda columns: sum(map(width, columns)) <= characters)
+    return panels(columns, lambda columns: sum(map(width, columns)) <= characters)
 
 
 def _part(section: Section, limit: int) -> Part:
-    strips, cut = _strips(section, limit)
+    columns, cut = _text_columns(section, limit)
     return Part(
         printable(section.title),
-        [(printable(label), printable(value)) for label, value in section.facts],
+        [(printable(label), printable(value)) for label, value in section.facts if value],
         list(map(printable, section.text)),
-        strips,
+        columns,
         list(map(printable, [*cut, *section.remarks])),
         section,
     )
 
 
-def _strips(section: Section, limit: int) -> tuple[list[Strip], list[str]]:
+def _text_columns(section: Section, limit: int) -> tuple[list[TextColumn], list[str]]:
     fields: list[Field] = []
     values: list[list[Any]] = []
     marks: list[list[bool]] = []
@@ -122,7 +134,7 @@ def _strips(section: Section, limit: int) -> tuple[list[Strip], list[str]]:
             marked += [] if field.marked is None else field.marked[at].tolist()
         shown += len(rows)
         if len(rows) < len(table):
-            total = now(section.table.rows) if isinstance(section.table, Stream) else len(table)
+            total = section.table.rows if isinstance(section.table, Stream) else len(table)
             which = (
                 f"{'first' if table.size is None else 'largest'} {shown:,}{f' of {total:,}' if total else ''}"
             )
@@ -131,19 +143,19 @@ def _strips(section: Section, limit: int) -> tuple[list[Strip], list[str]]:
     if not shown:
         return [], cut
     decimals = _decimals_by_band(fields, values)
-    strips = [_strip(*each) for each in zip(fields, values, decimals, strict=True)]
-    strips = [replace(strip, marked=marked or None) for strip, marked in zip(strips, marks, strict=True)]
+    columns = [_text_column(*each) for each in zip(fields, values, decimals, strict=True)]
+    columns = [replace(column, marked=marked or None) for column, marked in zip(columns, marks, strict=True)]
     if isinstance(section.table, Stream) and sum(field.raw for field in fields) > MOST_INPUT_COLUMNS:
-        numbers = _strip(Field("Row", None), list(range(1, shown + 1)), 0)
+        numbers = _text_column(Field("Row", None), list(range(1, shown + 1)), 0)
         answers_first = sorted(range(len(fields)), key=lambda position: fields[position].raw)
-        strips = [numbers, *(strips[position] for position in answers_first)]
-    return strips, cut
+        columns = [numbers, *(columns[position] for position in answers_first)]
+    return columns, cut
 
 
 def _shown_rows(table: Table, most: int) -> Ints:
     if table.size is not None and len(table) > most:
         return np.argsort(-table.size, kind="stable")[:most]
-    return np.arange(min(len(table), most)) if table.order is None else table.order[:most]
+    return np.arange(min(len(table), most))
 
 
 def _decimals_by_band(fields: Sequence[Field], values: Sequence[list[Any]]) -> list[int]:
@@ -163,7 +175,7 @@ def _decimals_by_band(fields: Sequence[Field], values: Sequence[list[Any]]) -> l
     return [decimals[key] for key in keys]
 
 
-def _strip(field: Field, values: list[Any], decimals: int) -> Strip:
+def _text_column(field: Field, values: list[Any], decimals: int) -> TextColumn:
     def text(value: Any) -> str:
         if value is None:
             return field.missing
@@ -180,4 +192,4 @@ def _strip(field: Field, values: list[Any], decimals: int) -> Strip:
 
     numeric = not field.prefix and any(type(value) in (int, float) for value in values)
     band = field.band and printable(field.band)
-    return Strip(printable(field.label or ""), band, list(map(text, values)), None, numeric, field.prose)
+    return TextColumn(printable(field.label or ""), band, list(map(text, values)), None, numeric, field.prose)

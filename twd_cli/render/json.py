@@ -19,20 +19,22 @@ SCHEMA = 1
 
 
 def render_json(document: Document, show: Sequence[str], jobs: int | None) -> Iterator[bytes | memoryview]:
-    names = [name for name in show or document.for_json if name != "summary" and name not in document.data]
+    names = [
+        name for name in show or document.for_json if name != "summary" and name not in document.figures.data
+    ]
     sections = {
         name: section for name in names if (section := now(document.sections[name])).table is not None
     }
     # A stream's totals are known only once it has run.
     streams = any(isinstance(section.table, Stream) for section in sections.values())
-    head = {**document.data, **({} if streams else {"summary": now(document.summary)})}
+    head = {**document.figures.data, **({} if streams else {"summary": document.figures.summary})}
     yield f'{{"schema": {SCHEMA}{_members(head)}'.encode()
     for name, section in sections.items():
         yield f",\n {_dumps(name)}: [".encode()
         for index, chunk in enumerate(LineFormat(_line, _cells).lines(section.parts(), jobs)):
             yield chunk if index else chunk[len(",") :]
         yield b"]"
-    yield f"{_members({'summary': now(document.summary)} if streams else {})}}}\n".encode()
+    yield f"{_members({'summary': document.figures.summary} if streams else {})}}}\n".encode()
 
 
 def plain(value: Any) -> Any:

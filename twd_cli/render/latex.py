@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from twd_cli.render.grid import PRINTED_PROSE, Part, Strip, bands, keep_spaces, page_wide
+from twd_cli.render.grid import PRINTED_PROSE, Part, TextColumn, bands, keep_spaces, page_wide
 
 PAGE_CHARACTERS = 80
 
@@ -39,38 +39,38 @@ def render_latex(title: str, finding: str, parts: Sequence[Part]) -> Iterator[by
             items = (f"\\item[{escape(label)}] {escape(value)}" for label, value in part.facts)
             blocks.append("\n".join([r"\begin{description}", *items, r"\end{description}"]))
         blocks += [escape(sentence) for sentence in part.text if sentence != finding]
-        blocks += map(_table, page_wide(part.strips, PAGE_CHARACTERS))
+        blocks += map(_table, page_wide(part.columns, PAGE_CHARACTERS))
         blocks += map(escape, part.remarks)
     yield ("\n\n".join(blocks) + "\n").encode()
 
 
-def _table(strips: Sequence[Strip]) -> str:
+def _table(columns: Sequence[TextColumn]) -> str:
     shape = "".join(
-        "r" if s.numeric else r"p{0.35\linewidth}" if s.prose and s.characters > PRINTED_PROSE else "l"
-        for s in strips
+        "r" if s.numeric else r"p{0.35\linewidth}" if s.prose and s.width > PRINTED_PROSE else "l"
+        for s in columns
     )
     lines = [
         r"\begin{center}\footnotesize\setlength{\tabcolsep}{4pt}",
         f"\\begin{{tabular}}{{{shape}}}",
         r"\toprule",
     ]
-    if any(strip.band for strip in strips):
+    if any(column.band for column in columns):
         names, rules, start = [], [], 1
-        for band, length in bands(strips):
+        for band, length in bands(columns):
             names.append(f"\\multicolumn{{{length}}}{{c}}{{{escape(band or '')}}}")
             rules += [f"\\cmidrule(lr){{{start}-{start + length - 1}}}"] if band else []
             start += length
         lines += [_row(names), " ".join(rules)]
-    lines += [_row([escape(strip.label) for strip in strips]), r"\midrule"]
-    lines += map(_row, zip(*map(_cells, strips), strict=True))
+    lines += [_row([escape(column.label) for column in columns]), r"\midrule"]
+    lines += map(_row, zip(*map(_cells, columns), strict=True))
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", r"\end{center}"])
 
 
-def _cells(strip: Strip) -> list[str]:
-    marks = strip.marked or [False] * len(strip.cells)
+def _cells(column: TextColumn) -> list[str]:
+    marks = column.marked or [False] * len(column.cells)
     return [
         f"\\textbf{{{escape(cell)}}}\\rlap{{*}}" if marked else escape(cell)
-        for cell, marked in zip(strip.cells, marks, strict=True)
+        for cell, marked in zip(column.cells, marks, strict=True)
     ]
 
 

@@ -1,7 +1,7 @@
 """Tables into lines of text with whole-array operations, for the formats that hold every row."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -13,7 +13,7 @@ from twd_cli.core.arrays import Floats, Ints, Texts, text_buffer
 from twd_cli.render.document import Field, Table
 from twd_cli.threads import ordered_map
 
-CELLS_AT_ONCE = 1 << 19
+CELLS_IN_A_TASK = 1 << 19
 MOST_COMBINATIONS = 4096
 LONGEST_FUSED = 1 << 24
 LARGE = pa.large_string()
@@ -31,20 +31,24 @@ class LineFormat:
         return map(text_buffer, ordered_map(_call, self._tasks(tables, jobs), jobs))
 
     def _tasks(self, tables: Iterable[Table], jobs: int | None) -> Iterator[Callable[[], Texts]]:
-        fields, known = None, pa.array([], LARGE)
+        """Where all the fields share one index, each line of their values is made only once."""
+        values: list[object] = []
+        lines = pa.array([], LARGE)
         for table in filter(len, tables):
-            if table.order is None:
+            index = table.fields[0].index
+            if index is None or any(field.index is not index for field in table.fields):
                 yield from self._chunks(table)
                 continue
-            if table.fields is not fields:
-                fields, known = (
-                    table.fields,
-                    pa.concat_arrays(list(ordered_map(_call, self._chunks(table), jobs))),
+            if list(map(id, values)) != [id(field.values) for field in table.fields]:
+                values = [field.values for field in table.fields]
+                distinct = Table(
+                    [replace(field, index=None) for field in table.fields if not callable(field.values)]
                 )
-            yield partial(pc.take, known, table.order, boundscheck=False)
+                lines = pa.concat_arrays(list(ordered_map(_call, self._chunks(distinct), jobs)))
+            yield partial(pc.take, lines, index, boundscheck=False)
 
     def _chunks(self, table: Table) -> Iterator[Callable[[], Texts]]:
-        rows, step = len(table.fields[0]), max(CELLS_AT_ONCE // len(table.fields), 256)
+        rows, step = len(table.fields[0]), max(CELLS_IN_A_TASK // len(table.fields), 256)
         if rows <= 2 * step:  # all the work can go to another thread
             yield lambda: self._line(self._makers(table, rows), slice(None))
             return
@@ -74,9 +78,8 @@ class LineFormat:
 
     def _line(self, makers: Sequence[Maker], rows: slice) -> Texts:
         lines = _join([make(rows) for make in makers], self.separator)
-        if (
-            self.separator
-        ):  # the one after the last item becomes the line end, which is quicker than another join
+        if self.separator:
+            # The one after the last item becomes the line end, which is quicker than another join.
             _, bounds, data = lines.buffers()
             np.frombuffer(data, np.uint8)[np.frombuffer(bounds, np.int64)[1 : len(lines) + 1] - 1] = ord("\n")
         return lines

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from twd_cli.render.grid import Part, Strip, keep_spaces
+from twd_cli.render.grid import Part, TextColumn, keep_spaces
 
 # Besides markup: what GitHub turns into a link, a mention, an emoji or mathematics.
 _SPECIAL = re.compile(r"[\\`*_\[\]|~$#!@]|:(?=\S)|(?<=www)\.|^[+=-](?![\d.])")
@@ -20,20 +20,20 @@ def render_markdown(title: str, finding: str, parts: Sequence[Part]) -> Iterator
         blocks += [f"## {escape(part.title)}"] if part.title else []
         blocks.append("\n".join(f"- **{escape(label)}** {escape(value)}" for label, value in part.facts))
         blocks += [escape(sentence) for sentence in part.text if sentence != finding]
-        blocks += [_table(part.strips), *map(escape, part.remarks)]
+        blocks += [_table(part.columns), *map(escape, part.remarks)]
     yield ("\n\n".join(filter(None, blocks)) + "\n").encode()
 
 
-def _table(strips: Sequence[Strip]) -> str:
-    columns = [
+def _table(columns: Sequence[TextColumn]) -> str:
+    cells = [
         [
-            escape(f"{strip.band}: {strip.label}" if strip.band and strip.numeric else strip.label),
-            "--:" if strip.numeric else ":--",
+            escape(f"{column.band}: {column.label}" if column.band and column.numeric else column.label),
+            "--:" if column.numeric else ":--",
             *(
-                f"**{escape(cell)}**\\*" if strip.marked and strip.marked[row] else escape(cell)
-                for row, cell in enumerate(strip.cells)
+                f"**{escape(cell)}**\\*" if column.marked and column.marked[row] else escape(cell)
+                for row, cell in enumerate(column.cells)
             ),
         ]
-        for strip in strips
+        for column in columns
     ]
-    return "\n".join(f"| {' | '.join(row)} |" for row in zip(*columns, strict=True))
+    return "\n".join(f"| {' | '.join(row)} |" for row in zip(*cells, strict=True))

@@ -1,71 +1,48 @@
 """`twd compare` as a Document."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from fractions import Fraction
 
 import numpy as np
 import pyarrow as pa
 
-from twd_cli.analysis.classification import Classification
-from twd_cli.analysis.compare import Contender, Flip
-from twd_cli.core.costs import CostMatrix
-from twd_cli.core.pricing import in_sample_cost
-from twd_cli.core.risk import best_constant
-from twd_cli.files.inputs import Inputs
-from twd_cli.render.chart_data import Bars, Chart, Curves, Line
-from twd_cli.render.document import Document, Field, Lazy, Section, Table, own
-from twd_cli.views.reading import reading_notes, table_facts, telling_cost
+from twd_cli.decisions.compare import ComparedRule, Comparison
+from twd_cli.decisions.sweep import Sweep
+from twd_cli.render.chart_data import Bars, Line
+from twd_cli.render.document import Document, Field, Section, Table, own
+from twd_cli.views.facts import table_facts, telling_cost
+from twd_cli.views.fields import deferral_chart
 from twd_cli.words import counted, exact, figure, percent
 
 
-@dataclass(frozen=True, eq=False)
-class Sweep:
-    costs: CostMatrix
-    action: int
-    values: Sequence[Fraction]
-    outcomes: Sequence[Classification]
-    flips: Sequence[Flip]
-
-
-def compare_document(inputs: Inputs, contenders: Sequence[Contender], sweep: Sweep | None) -> Document:
-    """`inputs` holds the common matrix, if there is one."""
-    counts, common = inputs.counts, inputs.given_costs
-    baseline = common and best_constant(counts.class_sizes, common)
-    facts = table_facts(inputs)
+def compare_document(outcome: Comparison) -> Document:
+    common, baseline, sweep, facts = (
+        outcome.common,
+        outcome.baseline,
+        outcome.sweep,
+        table_facts(outcome.facts),
+    )
     if common and baseline:
-        facts.append(("Priced on", f"{inputs.costs_name}: {telling_cost(common)}"))
+        facts.append(("Priced on", f"{common.name}: {telling_cost(common)}"))
         facts.append(
             ("Baseline", f"always choosing {common.actions[baseline[0]]} costs {figure(baseline[1])} a row")
         )
-    finding = _sweep_finding(sweep) if sweep else _finding(contenders)
-    sections: dict[str, Lazy[Section]] = {
-        "summary": Section("Summary", None, facts, [finding]),
-        "rules": _rules(contenders),
-    }
+    finding = _sweep_finding(sweep) if sweep else _finding(outcome.rules)
+    sections = {"summary": Section("Summary", None, facts, [finding]), "rules": _rules(outcome.rules)}
     if sweep:
         sections |= {"sweep": _steps(sweep), "flips": _flips(sweep)}
-    shown = [name for name in sections if name != "rules" or not sweep or len(contenders) > 1]
     return Document(
-        f"Rules compared on {inputs.table.table.name}",
+        outcome,
+        f"Rules compared on {outcome.facts.name}",
         finding,
-        {"rows": counts.rows, "groups": len(counts.groups), "baseline_cost": baseline and baseline[1]},
         sections,
-        for_people=shown,
+        for_people=[name for name in sections if name != "rules" or not sweep or len(outcome.rules) > 1],
         for_json=list(sections),
         for_csv="sweep" if sweep else "rules",
-        data={
-            "decision": inputs.table.roles.decision,
-            "attributes": counts.names,
-            "classes": counts.classes,
-            "priced_on": inputs.costs_name if common else None,
-        },
-        notes=reading_notes(inputs),
     )
 
 
-def _finding(contenders: Sequence[Contender]) -> str:
-    priced = {c.name: c.loo_mean_cost for c in contenders if c.loo_mean_cost is not None}
+def _finding(rules: Sequence[ComparedRule]) -> str:
+    priced = {c.name: c.loo_mean_cost for c in rules if c.loo_mean_cost is not None}
     if not priced:
         return "The rules cannot be priced side by side: add a cost file that accepts each class or defers."
     least = min(priced.values())
@@ -73,20 +50,20 @@ def _finding(contenders: Sequence[Contender]) -> str:
     return f"Leaving each row out, the least cost is {figure(least)} a row, under {' and '.join(best)}."
 
 
-def _rules(contenders: Sequence[Contender]) -> Section:
+def _rules(rules: Sequence[ComparedRule]) -> Section:
     def costs(label: str, key: str) -> Field:
-        values = [getattr(contender, key) for contender in contenders]
+        values = [getattr(rule, key) for rule in rules]
         least = min((value for value in values if value is not None), default=None)
         marked = np.array([value is not None and value == least for value in values])
         return own(label, key, values, band="Cost per row", marked=marked)
 
     fields = [
-        own("Costs", "costs", [c.name for c in contenders]),
-        own("Rule", "rule", [c.outcome.costs.rule for c in contenders]),
-        own("Params", "parameters", [c.parameters for c in contenders]),
-        own("Conflicts", "conflicts", [c.outcome.conflicts for c in contenders]),
-        own("Redundant", "redundant", [c.outcome.redundant for c in contenders]),
-        own("Deferred", "deferred", [c.deferred for c in contenders]),
+        own("Costs", "costs", [c.name for c in rules]),
+        own("Rule", "rule", [c.decided.costs.rule for c in rules]),
+        own("Params", "parameters", [c.parameters for c in rules]),
+        own("Conflicts", "conflicts", [c.decided.conflicts for c in rules]),
+        own("Redundant", "redundant", [c.decided.redundant for c in rules]),
+        own("Deferred", "deferred", [c.deferred for c in rules]),
         costs("Given", "mean_cost"),
         costs("Left out", "loo_mean_cost"),
     ]
@@ -95,8 +72,8 @@ def _rules(contenders: Sequence[Contender]) -> Section:
         "Conflicts and deferrals count rows, and a conflict is a deferral too. "
         "Redundant counts NEG statements.",
     ]
-    priced = [c for c in contenders if c.loo_mean_cost is not None]
-    if priced and len(priced) < len(contenders):
+    priced = [c for c in rules if c.loo_mean_cost is not None]
+    if priced and len(priced) < len(rules):
         remarks.append("– the pricing matrix has no counterpart for one of that rule's actions.")
     bars = Bars(
         "Leave-one-out cost",
@@ -104,12 +81,14 @@ def _rules(contenders: Sequence[Contender]) -> Section:
         [c.name for c in priced],
         [float(c.loo_mean_cost or 0) for c in priced],
     )
-    return Section("Rules", Table(fields), remarks=remarks[not priced :], charts=[bars] if priced else [])
+    return Section(
+        "Rules", Table(fields), remarks=remarks if priced else remarks[1:], charts=[bars] if priced else []
+    )
 
 
 def _sweep_finding(sweep: Sweep) -> str:
-    first, last = sweep.outcomes[0], sweep.outcomes[-1]
-    rows, name = first.counts.rows, sweep.costs.actions[sweep.action]
+    first, last = sweep.steps[0], sweep.steps[-1]
+    rows, name = first.counts.rows, sweep.name
     taking = [percent(int(o.by_region(o.pattern_rows)[sweep.action]) / rows) for o in (first, last)]
     return (
         f"As the cost of {name} goes from {exact(sweep.values[0])} to {exact(sweep.values[-1])}, "
@@ -120,31 +99,28 @@ def _sweep_finding(sweep: Sweep) -> str:
 
 
 def _steps(sweep: Sweep) -> Section:
-    outcomes, name = sweep.outcomes, sweep.costs.actions[sweep.action]
-    deferred = np.array([outcome.deferred for outcome in outcomes])
-    share = deferred / outcomes[0].counts.rows
-    at_file_prices = [float(in_sample_cost(o.groups, o.costs, sweep.costs)) for o in outcomes]
+    steps, name = sweep.steps, sweep.name
+    deferred = np.array([outcome.deferred for outcome in steps])
+    share = deferred / steps[0].counts.rows
+    at_file_prices = list(map(float, sweep.common_costs))
     fields = [
         own(f"Cost of {name}", "value", sweep.values),
         own("Deferred", "deferred", deferred),
         own("Share", "deferred_share", share, share=True),
-        own("These rows", "mean_cost", [o.mean_cost for o in outcomes], band="Cost per row"),
-        own("Leave-one-out", "loo_mean_cost", [o.loo_mean_cost for o in outcomes], band="Cost per row"),
+        own("These rows", "mean_cost", [o.mean_cost for o in steps], band="Cost per row"),
+        own("Leave-one-out", "loo_mean_cost", [o.loo_mean_cost for o in steps], band="Cost per row"),
         own("At the file's prices", "common_cost", at_file_prices, band="Cost per row"),
     ]
     lines = [
-        Line("on these rows", share, [float(o.mean_cost or 0) for o in outcomes]),
-        Line("leave-one-out", share, [float(o.loo_mean_cost or 0) for o in outcomes]),
+        Line("on these rows", share, [float(o.mean_cost or 0) for o in steps]),
+        Line("leave-one-out", share, [float(o.loo_mean_cost or 0) for o in steps]),
         Line("at the file's prices", share, at_file_prices),
     ]
-    charts: list[Chart] = [
-        Curves("Cost against deferral", "share of rows deferred", "cost per row", lines, True)
-    ]
-    return Section("Sweep", Table(fields), charts=charts)
+    return Section("Sweep", Table(fields), charts=[deferral_chart(lines)])
 
 
 def _flips(sweep: Sweep) -> Section:
-    flips, actions = sweep.flips, sweep.costs.actions
+    flips, actions = sweep.flips, sweep.steps[0].costs.actions
     rows = np.array([flip.rows for flip in flips], dtype=np.int64)
     names = [f"X{f.first_group + 1}" + (f" and {f.groups - 1:,} more" if f.groups > 1 else "") for f in flips]
     fields = [

@@ -2,25 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import partial
 from itertools import islice
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from twd_cli.core.arrays import exact_ratio
-from twd_cli.core.costs import CostMatrix, Stance
-from twd_cli.core.thresholds import (
-    accepting_actions,
-    likelihood_ratio_bound,
-    never_chosen,
-    rivals,
-    sure_probability,
-    thresholds,
-)
-from twd_cli.render.document import Document, Field, Section, Stream, Table, own
-from twd_cli.views.decisions import region_map
-from twd_cli.views.reading import cost_facts, cost_in_words, idle_actions, telling_cost
+from twd_cli.core.arrays import as_texts, exact_ratio
+from twd_cli.core.costs import CostMatrix
+from twd_cli.core.thresholds import Thresholds
+from twd_cli.decisions.cost_sheet import CostSheet
+from twd_cli.decisions.outcome import CostsReadBack, CostsToStartFrom
+from twd_cli.render.document import Document, Field, Section, Stream, Table, own, sections_of
+from twd_cli.views.facts import cost_facts, cost_in_words, idle_actions, telling_cost
+from twd_cli.views.fields import region_map
 from twd_cli.words import exact, figure, listed
 
 PriorsInOrder = tuple[Fraction, ...]
@@ -29,82 +24,46 @@ ROWS_AT_ONCE = 2000
 MOST_IN_WORDS = 12
 
 
-def costs_document(
-    costs: CostMatrix, name: str, priors: PriorsInOrder | None, notes: Sequence[str]
-) -> Document:
-    idle = never_chosen(costs)
-    # Yao's costs are the same for every class, so one question tells all.
-    asked = range(3 if costs.rule == "yao" else len(costs.actions))
-    names = [
-        action.partition("(")[0] if costs.rule == "yao" else action for action in costs.actions[: len(asked)]
-    ]
-    finding = f"In {name}, {telling_cost(costs)}."
-
-    def summary() -> Section:
-        deferrals = [names[action] for action in asked if costs.defers[action]]
-        facts = [
-            *cost_facts(costs, name),
-            ("Classes", listed(costs.classes, 12)),
-            ("Deferral", listed(deferrals, 8) or "none; --defer ACTION names one"),
-        ]
-        text = [
-            *_thresholds_in_words(costs),
-            *(ratio_in_words(costs, priors) if priors else []),
-            *idle_actions(costs),
-        ]
-        return Section("Summary", None, facts, text, charts=lambda: region_map(costs))
-
+def costs_document(outcome: CostsReadBack) -> Document:
+    costs = outcome.costs
     return Document(
-        f"The costs in {name}",
-        finding,
-        {"classes": len(costs.classes), "actions": len(asked), "parameters": len(costs.classes) * len(asked)},
+        outcome,
+        f"The costs in {costs.name}",
+        f"In {costs.name}, {telling_cost(costs)}.",
         {
-            "summary": summary,
-            "matrix": lambda: _matrix(costs, names),
-            "acceptance": lambda: _acceptance(costs, names),
-            "surfaces": lambda: _surfaces(costs, names, idle),
+            "summary": partial(_summary, outcome),
+            **sections_of(outcome.sheet, matrix=_matrix, acceptance=_acceptance, surfaces=_surfaces),
         },
         for_people=("summary", "matrix", "acceptance", "surfaces"),
         for_json=("matrix", "acceptance", "surfaces"),
         for_csv="matrix",
-        data={
-            "rule": costs.rule,
-            "classes": costs.classes,
-            "actions": names,
-            "thresholds": threshold_data(costs, priors),
-            "never_chosen": [names[action] for action in idle if action in asked],
-        },
-        notes=notes,
     )
 
 
-def starter_document(costs: CostMatrix, table: str, notes: Sequence[str]) -> Document:
+def _summary(outcome: CostsReadBack) -> Section:
+    costs, sheet = outcome.costs, outcome.sheet
+    deferrals = [name for name, defers in zip(sheet.asked, costs.defers, strict=False) if defers]
+    facts = [
+        *cost_facts(costs),
+        ("Classes", listed(costs.classes, 12)),
+        ("Deferral", listed(deferrals, 8) or "none; --defer ACTION names one"),
+    ]
+    ratio = ratio_in_words(sheet, outcome.priors) if outcome.priors else []
+    text = [*_thresholds_in_words(sheet), *ratio, *idle_actions(sheet)]
+    return Section("Summary", None, facts, text, charts=region_map(sheet))
+
+
+def starter_document(outcome: CostsToStartFrom) -> Document:
     """CSV gives a cost file that twd reads."""
-    finding = f"Costs to start from for {table}, in which {telling_cost(costs)}."
-    sections = {"summary": Section("Summary", text=[finding]), "matrix": _matrix(costs, costs.actions)}
-    summary = {"classes": len(costs.classes), "actions": len(costs.actions), "parameters": costs.units.size}
-    data = {"rule": costs.rule, "classes": costs.classes, "actions": costs.actions}
-    return Document(
-        f"Costs for {table}", finding, summary, sections, tuple(sections), ("matrix",), "matrix", data, notes
-    )
+    table = outcome.costs.name
+    finding = f"Costs to start from for {table}, in which {telling_cost(outcome.costs)}."
+    sections = {"summary": Section("Summary", text=[finding]), "matrix": _matrix(outcome.sheet)}
+    return Document(outcome, f"Costs for {table}", finding, sections, tuple(sections), ("matrix",), "matrix")
 
 
-def threshold_data(costs: CostMatrix, priors: PriorsInOrder | None) -> dict[str, Any] | None:
-    bounds = thresholds(costs)
-    if bounds is None:
-        return None
-    values = {"alpha": bounds.alpha, "beta": bounds.beta, "gamma": bounds.gamma}
-    data: dict[str, Any] = {"class": costs.classes[0], **values}
-    if priors and len(priors) == 2:
-        data["likelihood_ratio"] = {
-            name: likelihood_ratio_bound(value, priors) for name, value in values.items()
-        }
-    return data
-
-
-def _rule_in_words(costs: CostMatrix, quantity: str, alpha: str, beta: str, gamma: str) -> str:
-    bounds = thresholds(costs)
-    assert bounds is not None
+def _rule_in_words(
+    costs: CostMatrix, bounds: Thresholds, quantity: str, alpha: str, beta: str, gamma: str
+) -> str:
     accept, reject = (
         ("POS", "NEG")
         if costs.rule == "yao"
@@ -125,38 +84,31 @@ def _both(value: Fraction | None) -> str:
     )
 
 
-def _thresholds_in_words(costs: CostMatrix) -> list[str]:
-    bounds = thresholds(costs)
+def _thresholds_in_words(sheet: CostSheet) -> list[str]:
+    costs, bounds = sheet.costs, sheet.bounds
     if bounds is None:
         return []
     if bounds.gamma is None:
         undefined = "α, β and γ need deferring to cost no less than being right, and less than being wrong."
-        if not _deferring_is_idle(costs):
-            return [undefined]
-        return [f"{undefined} Without it:", *_thresholds_in_words(costs.without_deferral())]
+        plainer = sheet.without_idle_deferral
+        return [f"{undefined} Without it:", *_thresholds_in_words(plainer)] if plainer else [undefined]
     named = zip("αβγ", (bounds.alpha, bounds.beta, bounds.gamma), strict=True)
     values = ", ".join(f"{letter} = {_both(value)}" for letter, value in named if value is not None)
-    return [f"{values}.", _rule_in_words(costs, f"p({costs.classes[0]})", "α", "β", "γ")]
+    return [f"{values}.", _rule_in_words(costs, bounds, f"p({costs.classes[0]})", "α", "β", "γ")]
 
 
-def _deferring_is_idle(costs: CostMatrix) -> bool:
-    return costs.rule == "deferment" and int(costs.defers.argmax()) in never_chosen(costs)
-
-
-def ratio_in_words(costs: CostMatrix, priors: PriorsInOrder) -> list[str]:
-    bounds = thresholds(costs)
+def ratio_in_words(sheet: CostSheet, priors: PriorsInOrder) -> list[str]:
+    costs, bounds = sheet.costs, sheet.bounds
     if bounds is None or len(priors) != 2:
         return []
     if bounds.gamma is None:
-        return ratio_in_words(costs.without_deferral(), priors) if _deferring_is_idle(costs) else []
-    limits = (
-        _both(likelihood_ratio_bound(value, priors)) for value in (bounds.alpha, bounds.beta, bounds.gamma)
-    )
+        return ratio_in_words(plainer, priors) if (plainer := sheet.without_idle_deferral) else []
     ratio = f"the likelihood ratio p(x | {costs.classes[0]}) / p(x | {costs.classes[1]})"
-    return [_rule_in_words(costs, ratio, *limits)]
+    return [_rule_in_words(costs, bounds, ratio, *map(_both, bounds.on_likelihood_ratio(priors).values()))]
 
 
-def _matrix(costs: CostMatrix, names: Sequence[str]) -> Section:
+def _matrix(sheet: CostSheet) -> Section:
+    costs, names = sheet.costs, sheet.asked
     units, index = np.unique(costs.units[:, : len(names)].T, return_inverse=True)
     values = exact_ratio(units, np.ones(1, dtype=np.int64), costs.scale)
     written = pa.array([exact(Fraction(unit, costs.scale)) for unit in units.tolist()])
@@ -173,53 +125,34 @@ def _matrix(costs: CostMatrix, names: Sequence[str]) -> Section:
     return Section("Costs", Table(fields, "classes"), remarks=remarks)
 
 
-def _acceptance(costs: CostMatrix, names: Sequence[str]) -> Section:
-    pairs = [(action, target) for action, target in accepting_actions(costs) if action < len(names)]
+def _acceptance(sheet: CostSheet) -> Section:
+    classes, found = sheet.costs.classes, sheet.acceptance()
     fields = [
-        own("Class", "class", pa.array([costs.classes[target] for _, target in pairs], pa.string())),
-        own("Action", "action", pa.array([names[action] for action, _ in pairs], pa.string())),
-        own(
-            "From probability",
-            "probability",
-            [sure_probability(costs, *pair) for pair in pairs],
-            missing="never",
-        ),
+        own("Class", "class", as_texts(classes[target] for _, target, _ in found)),
+        own("Action", "action", as_texts(sheet.asked[action] for action, _, _ in found)),
+        own("From probability", "probability", [chance for _, _, chance in found], missing="never"),
     ]
-    remarks = ["That is, however the rest of the probability is spread; some spreads need less."]
+    remark = "That is, however the rest of the probability is spread; some spreads need less."
     return Section(
-        "When each class is accepted", Table(fields, "classes"), remarks=remarks * (len(costs.classes) > 2)
+        "When each class is accepted", Table(fields, "classes"), remarks=[remark] if len(classes) > 2 else []
     )
 
 
-def _surfaces(costs: CostMatrix, names: Sequence[str], idle: Sequence[int]) -> Section:
-    live = set(range(len(names))).difference(idle)
+def _surfaces(sheet: CostSheet) -> Section:
+    def table(pairs: Sequence[tuple[int, int]]) -> Table:
+        equations = as_texts(_equation(sheet.costs, *pair) for pair in pairs)
+        fields = [
+            own("Between", "action", as_texts(sheet.asked[action] for action, _ in pairs)),
+            own("and", "other", as_texts(sheet.asked[other] for _, other in pairs)),
+            own("The risks are equal where", "equation", equations, prose=True),
+        ]
+        return Table(fields, "surfaces")
 
     def parts() -> Iterator[Table]:
-        # Deferring comes first: its surfaces are the ones that bound the regions.
-        actions = sorted(live, key=lambda action: (costs.stances[action] != Stance.DEFER, action))
-        rank = {action: place for place, action in enumerate(actions)}
-        pairs = (
-            (b, a) if costs.defers[a] else (a, b)
-            for a in actions
-            for b in rivals(costs, a)
-            if rank.get(b, -1) > rank[a]
-        )
-        first = True
-        while (some := list(islice(pairs, ROWS_AT_ONCE))) or first:
-            first = False
-            yield Table(
-                [
-                    own("Between", "action", pa.array([names[a] for a, _ in some], pa.string())),
-                    own("and", "other", pa.array([names[b] for _, b in some], pa.string())),
-                    own(
-                        "The risks are equal where",
-                        "equation",
-                        pa.array([_equation(costs, *pair) for pair in some], pa.string()),
-                        prose=True,
-                    ),
-                ],
-                "surfaces",
-            )
+        pairs = sheet.surfaces()
+        yield table(list(islice(pairs, ROWS_AT_ONCE)))
+        while some := list(islice(pairs, ROWS_AT_ONCE)):
+            yield table(some)
 
     return Section("Decision surfaces", Stream(parts))
 

@@ -1,120 +1,46 @@
 """What decisions cost, beside the baselines."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
-from twd_cli.core.costs import CostMatrix
-from twd_cli.core.risk import best_constant
-from twd_cli.learn.assessment import Assessment, Bill
-from twd_cli.render.chart_data import Bars, Chart, Curves, Line
-from twd_cli.render.document import Document, Section, Table, own
-from twd_cli.views.triage import confusion_section
-from twd_cli.words import counted, figure, percent
+from twd_cli.evaluation.evaluation import Evaluation
+from twd_cli.render.chart_data import Bars, Curves, Line
+from twd_cli.render.document import Document, Section, Table, own, sections_of
+from twd_cli.views.facts import table_facts
+from twd_cli.views.fields import confusion_section, deferral_chart
+from twd_cli.words import counted, figure, listed, percent
 
 
-@dataclass(frozen=True, eq=False)
-class Policy:
-    key: str  # for programs
-    name: str
-    bill: Bill
+def evaluate_document(outcome: Evaluation) -> Document:
+    sections = sections_of(
+        outcome,
+        summary=_summary,
+        baselines=_baselines,
+        confusion=lambda found: confusion_section(found.subject.bill),
+        reliability=_reliability,
+    )
+    shown = [name for name in sections if name != "reliability" or outcome.assessment]
+    title = f"The cost of decisions on {outcome.table.name}"
+    return Document(outcome, title, _finding(outcome), sections, shown, shown, "baselines")
 
 
-@dataclass(frozen=True, eq=False)
-class EvaluateView:
-    subject: Policy
-    facts: Sequence[tuple[str, str]]
-    notes: Sequence[str]
-    assessment: Assessment | None = None  # where the actions came from probabilities
-    rivals: Sequence[Policy] = ()
-    figures: dict[str, Any] = field(default_factory=dict)
+def _finding(outcome: Evaluation) -> str:
+    bill, constant = outcome.subject.bill, outcome.constant.bill
+    low, high = (figure(end, 3) for end in bill.interval)
+    deferred = f", with {percent(bill.deferred / bill.rows)} deferred" if outcome.costs.defers.any() else ""
+    places = outcome.assessment.places if outcome.assessment else None
+    barred = ", which is to defer past the limit" if places is not None and constant.deferred > places else ""
+    return (
+        f"Over {counted(bill.rows, 'row')}, a row costs {figure(bill.mean)} (95% interval {low} to {high})"
+        f"{deferred}, against {figure(constant.mean)} for the best constant action{barred}."
+    )
 
-    @property
-    def costs(self) -> CostMatrix:
-        return self.subject.bill.costs
 
-    @cached_property
-    def constant(self) -> Policy:
-        sizes = self.subject.bill.confusion.sum(axis=1)
-        action = best_constant(sizes, self.costs)[0]
-        return Policy(
-            "best_constant",
-            f"Best constant action ({self.costs.actions[action]})",
-            Bill.always(action, sizes, self.costs),
-        )
-
-    @cached_property
-    def policies(self) -> list[Policy]:
-        costs, sizes = self.costs, self.subject.bill.confusion.sum(axis=1)
-        policies = [self.subject, *self.rivals]
-        if costs.defers.any():
-            if self.assessment is not None:
-                policies.append(Policy("never_defer", "Never deferring", self.assessment.never_deferring))
-            bills = (Bill.always(int(action), sizes, costs) for action in np.flatnonzero(costs.defers))
-            policies.append(
-                Policy("always_defer", "Always deferring", min(bills, key=lambda bill: bill.mean))
-            )
-        return [*policies, self.constant]
-
-    def document(self, table_name: str) -> Document:
-        costs, bill = self.costs, self.subject.bill
-        sections = {
-            "summary": Section(
-                "Summary", None, self.facts, [self._finding(), *self._honesty()], charts=self._curve
-            ),
-            "baselines": self._baselines(),
-            "confusion": confusion_section(bill.confusion, costs),
-            "reliability": self._reliability(),
-        }
-        shown = ["baselines", "confusion", *["reliability"] * (self.assessment is not None)]
-        return Document(
-            f"The cost of decisions on {table_name}",
-            self._finding(),
-            self._summary(),
-            sections,
-            for_people=("summary", *shown),
-            for_json=shown,
-            for_csv="baselines",
-            data={"rule": costs.rule, "classes": costs.classes, "actions": costs.actions},
-            notes=self.notes,
-        )
-
-    def _summary(self) -> dict[str, Any]:
-        bill = self.subject.bill
-        return {
-            "rows": bill.rows,
-            "mean_cost": bill.mean,
-            "mean_cost_low": bill.interval[0],
-            "mean_cost_high": bill.interval[1],
-            "expected_cost": self.assessment and self.assessment.expected_cost,
-            "baseline_cost": self.constant.bill.mean,
-            "deferred": bill.deferred,
-            "deferral_rate": bill.deferred / bill.rows,
-            "capacity": self.assessment and self.assessment.places,
-            **self.figures,
-        }
-
-    def _finding(self) -> str:
-        bill = self.subject.bill
-        low, high = (figure(end, 3) for end in bill.interval)
-        deferred = f", with {percent(bill.deferred / bill.rows)} deferred" * bool(self.costs.defers.any())
-        places = self.assessment.places if self.assessment else None
-        barred = ", which is to defer past the limit" * (
-            places is not None and self.constant.bill.deferred > places
-        )
-        return (
-            f"Over {counted(bill.rows, 'row')}, a row costs {figure(bill.mean)} "
-            f"(95% interval {low} to {high})"
-            f"{deferred}, against {figure(self.constant.bill.mean)} for the best constant action{barred}."
-        )
-
-    def _honesty(self) -> list[str]:
-        if self.assessment is None:
-            return []
-        expected, (low, high) = self.assessment.expected_cost, self.subject.bill.interval
+def _summary(outcome: Evaluation) -> Section:
+    bill, assessment, text, charts = outcome.subject.bill, outcome.assessment, [_finding(outcome)], []
+    if assessment is not None:
+        expected, (low, high) = assessment.expected_cost, bill.interval
         verdict = (
             "too hopeful"
             if expected < low
@@ -122,55 +48,73 @@ class EvaluateView:
             if expected > high
             else "in line with the real cost"
         )
-        return [f"The model's own probabilities expected {figure(expected)}, which is {verdict}."]
+        text.append(f"The model's own probabilities expected {figure(expected)}, which is {verdict}.")
+        if assessment.rows.saving.any():
+            point = ("as evaluated", bill.deferred / bill.rows, float(bill.mean))
+            charts = [deferral_chart([Line("real cost", *assessment.deferral_curve())], point)]
+    return Section("Summary", None, list(_facts(outcome)), text, charts=charts)
 
-    def _baselines(self) -> Section:
-        names, bills = [policy.name for policy in self.policies], [policy.bill for policy in self.policies]
-        means, (lows, highs) = (
-            [float(bill.mean) for bill in bills],
-            np.array([bill.interval for bill in bills]).T,
-        )
-        fields = [
-            own(None, "policy", [policy.key for policy in self.policies]),
-            own("Deciding by", "name", names),
-            own("Cost per row", "mean_cost", means),
-            own("From", "mean_cost_low", lows, band="95% interval"),
-            own("To", "mean_cost_high", highs, band="95% interval"),
-            own("Deferred", "deferral_rate", [bill.deferred / bill.rows for bill in bills], share=True),
-        ]
-        bars = Bars(
-            "Cost beside the baselines", "cost per row, with its 95% interval", names, means, lows, highs, 0
-        )
-        return Section("Cost beside the baselines", Table(fields), charts=[bars])
 
-    def _reliability(self) -> Section:
-        if self.assessment is None:
-            return Section("Reliability", text=["Actions alone give no probabilities to check."])
-        rows, claimed, true = self.assessment.reliability()
-        what = self.costs.classes[1] if len(self.costs.classes) == 2 else "the likeliest class"
-        fields = [
-            own("Probability", "probability", claimed, share=True),
-            own("Was true", "observed", true, share=True),
-            own("Rows", "rows", rows),
-        ]
-        curve = Curves(
-            "Reliability",
-            f"probability given to {what}",
-            "how often it was true",
-            [Line("model", claimed, true)],
-            True,
-            diagonal=True,
+def _facts(outcome: Evaluation) -> Iterator[tuple[str, str]]:
+    for label, text in table_facts(outcome.table, outcome.costs):
+        is_of_actions = label == "Attributes" and outcome.assessment is None
+        yield ("Actions", listed(outcome.table.roles.carried)) if is_of_actions else (label, text)
+    yield from [("Prices", outcome.prices or ""), ("Model", outcome.model or "")]
+    if (validation := outcome.validation) is None:
+        return
+    method = validation.options.method
+    yield "Held out", f"{validation.folds} folds, seed {validation.options.seed}"
+    for names, times in validation.fixed_sets.most_common(1):
+        yield (
+            "Fixed set",
+            f"{listed(names, 12) or 'no tests'} (in {times} of the folds; each chooses its own)",
         )
-        return Section(f"Reliability of the probability of {what}", Table(fields), charts=[curve])
+    if not validation.fixed_sets:
+        found = ", ".join(f"{name} in {times}" for name, times in validation.methods.most_common())
+        yield "Method", f"auto: {found}" if method == "auto" else method
 
-    def _curve(self) -> list[Chart]:
-        if self.assessment is None or not self.assessment.outcomes.saving.any():
-            return []
-        bill = self.subject.bill
-        point = ("as evaluated", bill.deferred / bill.rows, float(bill.mean))
-        line = Line("real cost", *self.assessment.deferral_curve())
-        return [
-            Curves(
-                "Cost against deferral", "share of rows deferred", "cost per row", [line], True, point=point
-            )
+
+def _baselines(outcome: Evaluation) -> Section:
+    names, bills = [policy.name for policy in outcome.policies], [policy.bill for policy in outcome.policies]
+    means, (lows, highs) = [float(bill.mean) for bill in bills], np.array([bill.interval for bill in bills]).T
+    costs, errors = [own("Cost per row", "mean_cost", means)], []
+    if outcome.prices:
+        costs = [
+            own("Tests", "mean_test_cost", [bill.tests for bill in bills], band="Cost per row"),
+            own(
+                "Decisions",
+                "mean_decision_cost",
+                [bill.mean - bill.tests for bill in bills],
+                band="Cost per row",
+            ),
+            own("Total", "mean_cost", means, band="Cost per row"),
         ]
+        errors = [own(None, "standard_error", [bill.standard_error for bill in bills])]
+    fields = [
+        own(None, "policy", [policy.key for policy in outcome.policies]),
+        own("Deciding by", "name", names),
+        *costs,
+        own("From", "mean_cost_low", lows, band="95% interval"),
+        own("To", "mean_cost_high", highs, band="95% interval"),
+        own("Deferred", "deferral_rate", [bill.deferred / bill.rows for bill in bills], share=True),
+        *errors,
+    ]
+    bars = Bars(
+        "Cost beside the baselines", "cost per row, with its 95% interval", names, means, lows, highs, 0
+    )
+    return Section("Cost beside the baselines", Table(fields), charts=[bars])
+
+
+def _reliability(outcome: Evaluation) -> Section:
+    if outcome.assessment is None:
+        return Section("Reliability", text=["Actions alone give no probabilities to check."])
+    rows, claimed, true = outcome.assessment.reliability()
+    what = outcome.costs.classes[1] if len(outcome.costs.classes) == 2 else "the likeliest class"
+    fields = [
+        own("Probability", "probability", claimed, share=True),
+        own("Was true", "observed", true, share=True),
+        own("Rows", "rows", rows),
+    ]
+    axes = f"probability given to {what}", "how often it was true"
+    curve = Curves("Reliability", *axes, [Line("model", claimed, true)], True, diagonal=True)
+    return Section(f"Reliability of the probability of {what}", Table(fields), charts=[curve])

@@ -1,138 +1,133 @@
-"""What each step of a plan knows, answers and costs, under the costs in use."""
+"""A plan as a tree that a person could follow, and as tables of its steps and tests."""
 
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from textwrap import wrap
 
 import numpy as np
 import pyarrow as pa
 
-from twd_cli.analysis.price_list import require_cost_per_row
-from twd_cli.core.arrays import Bools, Floats, Ints
-from twd_cli.core.risk import Decisions, decide
-from twd_cli.files.model_use import ModelUse
-from twd_cli.learn.plan import STOP, Plan
-from twd_cli.render.document import Section, Table, own
-from twd_cli.views.conditions import condition_words
-from twd_cli.views.decisions import membership_fields
-from twd_cli.words import counted
+from twd_cli.core.arrays import Ints, as_texts, sum_by
+from twd_cli.core.costs import Stance
+from twd_cli.decisions.descriptions import PlanDescription
+from twd_cli.models.plan import STOP
+from twd_cli.render.chart_data import Flow
+from twd_cli.render.document import Field, Section, Table, own
+from twd_cli.views.fields import membership_fields
+from twd_cli.words import counted, figure, printable
+
+PAGE_WIDTH = 80
+NARROWEST_WORDS = 24
+BLANK = "\u00a0"  # an indent that Markdown and HTML do not swallow
+STEM, NO_STEM = f"│{BLANK}", BLANK * 2
+MOST_OUTCOMES = 6  # in the chart
 
 
-@dataclass(frozen=True)
-class Place:
-    """Where a step stands in the tree."""
-
-    earlier: int | None
-    known: dict[int, Bools]  # for each attribute tested on the way, the levels that lead here
+def plan_in_words(outcome: PlanDescription) -> str:
+    stops = int((outcome.plan.asks == STOP).sum())
+    return f"A plan with {counted(stops, 'way')} through it" if stops > 1 else "A plan that orders no test"
 
 
-@dataclass(frozen=True, eq=False)
-class PlanView:
-    plan: Plan
-    use: ModelUse
+def steps_section(outcome: PlanDescription) -> Section:
+    plan, use = outcome.plan, outcome.use
+    earlier = [None if route.earlier is None else route.earlier + 1 for route in plan.routes]
+    fields = [
+        own("Step", "step", np.arange(1, len(plan.steps) + 1)),
+        own(None, "after", pa.array(earlier, pa.int64())),
+        own("If", "if", plan.route_words, prose=True),
+        own("Then", "action", use.answer_names, index=use.answer_to(outcome.decisions.action, plan.asks)),
+        own(None, "price", [plan.price(number) for number in range(len(plan.steps))]),
+        own("Rows", "support", [step.support for step in plan.steps]),
+        own("Paid", "test_cost", plan.paid),
+        own("Risk", "risk", outcome.risks),
+        *membership_fields(outcome.decisions),
+    ]
+    return Section("Steps", Table(fields, "steps"))
 
-    def __post_init__(self) -> None:
-        require_cost_per_row(self.use.costs)
 
-    @cached_property
-    def decisions(self) -> Decisions:
-        """[step] what stopping there would lead to."""
-        return decide(self.use.reordered(self.plan.chances), self.use.costs)
+def tests_section(outcome: PlanDescription) -> Section:
+    prices, grouped = outcome.plan.prices.prices, bool(outcome.plan.prices.groups)
+    fields = [
+        own("Test", "attribute", as_texts(price.test for price in prices)),
+        own("Price", "price", [price.full for price in prices]),
+        own("Group" if grouped else None, "group", as_texts(price.group for price in prices)),
+        own(
+            "In group" if grouped else None,
+            "price_in_group",
+            [p.in_group if p.group else None for p in prices],
+        ),
+        own("Ordered for", "share", [outcome.ordered_for(test) for test in range(len(prices))], share=True),
+    ]
+    return Section("Tests" if prices else "", Table(fields))
 
-    @cached_property
-    def paid(self) -> Floats:
-        return np.array(self.plan.paid, dtype=np.float64)
 
-    @cached_property
-    def risks(self) -> Floats:
-        """[step] what a row there is still expected to cost: further tests, and the decision."""
-        ahead = self.plan.expected(self.paid + self.decisions.least_risk) - self.paid
-        return np.where(self.plan.asks == STOP, self.decisions.least_risk, ahead)
+def tree_section(outcome: PlanDescription) -> Section:
+    figures, classes, chances = outcome.size, outcome.costs.classes, outcome.decisions.membership
+    support = [step.support for step in outcome.plan.steps]
+    # One probability to a line keeps a deep tree within the screen.
+    heading, chance = (
+        (f"P({classes[1]})", chances[:, 1]) if len(classes) == 2 else ("P(top)", chances.max(axis=1))
+    )
+    beside = len(f"  {support[0]:>4,}  {heading:6}")
+    lines, steps = _drawn(outcome, PAGE_WIDTH - beside)
+    fields = [
+        own("Result: what to do (price)", "line", lines),
+        Field("Rows", [*support, None], index=steps, missing=""),
+        Field(heading, np.append(chance, np.nan), index=steps, share=True, missing=""),
+    ]
+    text = (
+        f"The mean row takes {figure(figures['expected_tests'], 2)} tests for "
+        f"{figure(figures['expected_test_cost'])}, and costs {figure(figures['expected_cost'])} "
+        "with its decision. That may flatter the plan: twd evaluate --test-costs gives the cost to expect."
+    )
+    remarks = []
+    if len(support) > 1:
+        remarks.append("* also if the test gives no result. Rows: the training rows that came there.")
+    if len(classes) != 2:
+        remarks.append("P(top): the probability of the likeliest class. --show plan gives each class's.")
+    return Section("The plan", Table(fields), text=[text], remarks=remarks, charts=lambda: [_flow(outcome)])
 
-    @cached_property
-    def answers(self) -> list[str]:
-        """The actions, and then TEST for each attribute."""
-        return [*self.use.costs.actions, *(f"TEST({attribute.name})" for attribute in self.plan.attributes)]
 
-    @cached_property
-    def answer(self) -> Ints:
-        """[step] → `answers`."""
-        return np.where(
-            self.plan.asks == STOP, self.decisions.action, len(self.use.costs.actions) + self.plan.asks
-        )
+def _drawn(outcome: PlanDescription, width: int) -> tuple[list[str], Ints]:
+    """The lines, and each one's step. A long step is wrapped, and its further lines point past the last."""
+    steps, lines, owners = outcome.plan.steps, list[str](), list[int]()
+    indents = [""] * len(steps)  # [step] of its branches
+    for number, route in enumerate(outcome.plan.routes):
+        lead = ""
+        if route.earlier is not None:
+            above, last = indents[route.earlier], number == steps[route.earlier].branches[-1]
+            lead, indents[number] = above + ("└ " if last else "├ "), above + (NO_STEM if last else STEM)
+        room = max(width - len(lead) - len(STEM), NARROWEST_WORDS)
+        first, *rest = wrap(_words(outcome, number), room, break_long_words=False, break_on_hyphens=False)
+        hanging = indents[number] + (STEM if steps[number].onward else NO_STEM)
+        lines += [lead + first, *(hanging + words for words in rest)]
+        owners += [number, *[len(steps)] * len(rest)]
+    return lines, np.array(owners)
 
-    @cached_property
-    def places(self) -> list[Place]:
-        places = [Place(None, {})] * len(self.plan.steps)
-        for number, step in enumerate(self.plan.steps):
-            here = places[number]
-            for later in step.branches:
-                levels = (np.array(step.onward) == later) & here.known.get(step.attribute, True)
-                places[later] = Place(number, here.known | {step.attribute: levels})
-        return places
 
-    def condition(self, step: int, attribute: int) -> str:
-        levels, allows = self.plan.attributes[attribute], self.places[step].known[attribute]
-        if not allows[: levels.missing].any():
-            return f"{levels.name} has {'no result' if allows[levels.missing] else 'a new value'}"
-        return condition_words(levels, allows & (np.arange(levels.size) < levels.missing))
+def _words(outcome: PlanDescription, number: int) -> str:
+    plan, step, route = outcome.plan, outcome.plan.steps[number], outcome.plan.routes[number]
+    if step.attribute == STOP:
+        choice = outcome.costs.choices[outcome.decisions.action[number]]
+        then = choice.name if choice.stance is Stance.DEFER else f"decide {choice.name}"
+    else:
+        name, price = plan.attributes[step.attribute].name, figure(plan.price(number), 6)
+        then = f"test {name} ({price})" if step.attribute not in route.known else f"look again at {name}"
+    if route.earlier is None:
+        return printable(then)
+    attribute = plan.steps[route.earlier].attribute
+    missing, allows = plan.attributes[attribute].missing, route.known[attribute]
+    mark = "*" if allows[missing] and allows[:missing].any() else ""
+    return printable(f"{plan.results[number][attribute]}{mark}: {then}")
 
-    @cached_property
-    def paths(self) -> list[str]:
-        """[step] the results that lead there."""
-        return [
-            " and ".join(self.condition(n, a) for a in place.known) for n, place in enumerate(self.places)
-        ]
 
-    def size(self) -> str:
-        stops = int((self.plan.asks == STOP).sum())
-        return (
-            f"A plan with {counted(stops, 'way')} through it" if stops > 1 else "A plan that orders no test"
-        )
-
-    def figures(self) -> dict[str, Any]:
-        tests = [len(place.known) for place in self.places]
-        return {
-            "steps": len(self.plan.steps),
-            "expected_tests": self.plan.expected(np.array(tests))[0],
-            "expected_test_cost": self.plan.expected(self.paid)[0],
-            "expected_cost": self.risks[0],
-        }
-
-    def steps_section(self) -> Section:
-        plan, numbers = self.plan, range(len(self.plan.steps))
-        earlier = [None if place.earlier is None else place.earlier + 1 for place in self.places]
-        fields = [
-            own("Step", "step", [number + 1 for number in numbers]),
-            own(None, "after", pa.array(earlier, pa.int64())),
-            own("If", "if", self.paths, prose=True),
-            own("Then", "action", self.answers, index=self.answer),
-            own(None, "price", [plan.price(number) for number in numbers]),
-            own("Rows", "support", [step.support for step in plan.steps]),
-            own("Paid", "test_cost", self.paid),
-            own("Risk", "risk", self.risks),
-            *membership_fields(self.decisions),
-        ]
-        return Section("Steps", Table(fields, "steps"))
-
-    def tests_section(self) -> Section:
-        plan = self.plan
-        tests = range(len(plan.attributes))
-        taken = [plan.expected(np.array([test in place.known for place in self.places]))[0] for test in tests]
-        prices, grouped = plan.prices.prices, bool(plan.prices.groups)
-        fields = [
-            own("Test", "attribute", pa.array([price.test for price in prices], pa.string())),
-            own("Price", "price", [price.full for price in prices]),
-            own(
-                "Group" if grouped else None,
-                "group",
-                pa.array([price.group for price in prices], pa.string()),
-            ),
-            own(
-                "In group" if grouped else None,
-                "price_in_group",
-                [p.in_group if p.group else None for p in prices],
-            ),
-            own("Ordered for", "share", taken, share=True),
-        ]
-        return Section("Tests" if prices else "", Table(fields))
+def _flow(outcome: PlanDescription) -> Flow:
+    stops = np.flatnonzero(outcome.plan.asks == STOP)
+    tests = np.array([len(outcome.plan.routes[stop].known) for stop in stops])
+    rows = np.array([outcome.plan.steps[stop].support for stop in stops])
+    outcomes, leaves_by = outcome.costs.actions, outcome.decisions.action[stops]
+    if len(outcomes) > MOST_OUTCOMES:
+        outcomes, leaves_by = ("decided", "deferred"), outcome.decisions.deferred[stops].astype(np.int32)
+    counts = range(tests.min(), tests.max() + 1)
+    leaving = np.array([sum_by(leaves_by[tests == n], rows[tests == n], len(outcomes)) for n in counts])
+    return Flow(
+        "Training rows through the plan", [f"after {counted(n, 'test')}" for n in counts], outcomes, leaving
+    )

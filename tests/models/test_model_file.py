@@ -1,0 +1,81 @@
+"""tests/models holds a model of each format version and method, with its answers. They never change."""
+
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import twd_cli
+from twd_cli.errors import InputError
+from twd_cli.models.file import FORMAT_VERSION, model_bytes
+
+MODELS = Path(__file__).parent
+METHODS = ["scorecard", "table"]
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("method", METHODS)
+def test_every_version_still_gives_its_answers(twd, version, method):
+    run = twd(f"predict {MODELS}/new.csv --model {MODELS}/{version}-{method}.json")
+    with open(MODELS / f"{version}-{method}.csv", newline="") as file:
+        for row, expected in zip(run.rows, csv.DictReader(file), strict=True):
+            assert (row["twd_action"], row["twd_unseen"]) == (expected["twd_action"], expected["twd_unseen"])
+            assert float(row["twd_p_bad"]) == pytest.approx(float(expected["twd_p_bad"]), abs=1e-12)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_reading_and_writing_lose_nothing(method):
+    path = MODELS / f"{FORMAT_VERSION}-{method}.json"
+    assert model_bytes(twd_cli.load(path).model) == path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        (lambda text: text[: len(text) // 2], "not valid JSON"),
+        (lambda text: "", "not valid JSON"),
+        (lambda text: "[" * 100_000, "not valid JSON"),
+        (lambda text: "[1]", "not a twd model"),
+        (lambda text: text.replace('"format_version": 1', '"format_version": 99'), "newer twd"),
+        (lambda text: text.replace('"method": "scorecard"', '"method": "oracle"'), "newer twd"),
+        (lambda text: text.replace('"base": [0.0', '"base": [1e300'), "base"),
+        (lambda text: text.replace('"cuts":[', '"cuts":[1e9,'), "'cuts' are out of order"),
+        (lambda text: text.replace('"0"', '"1e999999999"'), "costs"),
+    ],
+)
+def test_a_damaged_or_newer_file_is_a_clear_error(twd, change, said):
+    twd.write("m.json", change((MODELS / "1-scorecard.json").read_text()))
+    shutil.copy(MODELS / "new.csv", twd.folder)
+    run = twd("predict new.csv --model m.json", code=1)
+    assert "m.json" in run.err
+    assert said in run.err
+    assert not run.out
+
+
+def places(value):
+    """Each (holder, key), looking at the first two items of a list."""
+    keys = (
+        list(value)
+        if isinstance(value, dict)
+        else range(min(len(value), 2))
+        if isinstance(value, list)
+        else []
+    )
+    for key in keys:
+        yield value, key
+        yield from places(value[key])
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_no_value_of_the_wrong_kind_is_let_through(tmp_path, method):
+    content, path = json.loads((MODELS / f"1-{method}.json").read_text()), tmp_path / "m.json"
+    for holder, key in list(places(content)):
+        kept = holder[key]
+        for wrong in ({"a": 1}, [[{}]], 10**400, 1 if isinstance(kept, str) else "text"):
+            holder[key] = wrong
+            path.write_text(json.dumps(content))
+            with pytest.raises(InputError):
+                twd_cli.load(path)
+        holder[key] = kept

@@ -1,1 +1,0 @@
-"""Questions answered from counts and costs alone."""

@@ -1,0 +1,179 @@
+"""Opening the inputs of one call."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Protocol, cast
+
+import numpy as np
+import pandas as pd
+
+from twd_cli.amounts import Amount, as_amount
+from twd_cli.core.arrays import Floats
+from twd_cli.core.costs import CostMatrix, YaoCosts
+from twd_cli.core.prices import PriceList
+from twd_cli.errors import InputError, UsageError
+from twd_cli.learn.bins import apply_cuts, learn_cuts
+from twd_cli.models.file import parse_model
+from twd_cli.models.model import Model, ModelInUse
+from twd_cli.options import Bins, CostOptions, FilePath, TableOptions
+from twd_cli.reading.cells.values import match_labels
+from twd_cli.reading.counting.decision_table import DecisionTable, count_table
+from twd_cli.reading.inputs.bare_costs import BareCosts, in_label_order
+from twd_cli.reading.inputs.cost_file import CostFile, parse_cost_file, with_labels_first
+from twd_cli.reading.inputs.price_file import PriceFile, parse_price_file
+from twd_cli.reading.inputs.side_file import SideFile, open_side_file
+from twd_cli.reading.layout.header import Content
+from twd_cli.reading.table import TableReader, TableSource
+from twd_cli.reading.text.source import PIPE_BYTES, Source
+from twd_cli.words import flag_name, listed, quoted
+
+# A path, or a DataFrame or dict like a cost file; a pair (any mistake, deferring); or [true class, action].
+CostSource = FilePath | pd.DataFrame | Mapping[Any, Any] | Sequence[Any] | np.ndarray
+PriceSource = FilePath | pd.DataFrame
+Costs = CostFile | BareCosts | YaoCosts  # each gives its `matrix` once the classes are known
+
+
+class HasModel(Protocol):
+    @property
+    def model(self) -> Model: ...
+
+
+ModelSource = FilePath | HasModel
+
+
+class Inputs:
+    """It keeps the paths, which the output must not replace, and the notes on how they were read."""
+
+    def __init__(self, options: CostOptions) -> None:
+        self.options = cast(TableOptions, options)
+        self.paths: list[str] = []
+        self.notes: list[str] = []
+
+    def reader(self, source: TableSource, content: Content = "cases", reread: bool = False) -> TableReader:
+        return self._opened(TableReader(source, self.options, content, reread))
+
+    def counted(self, table: DecisionTable) -> DecisionTable:
+        self.notes += table.notes
+        return table
+
+    def table(self, source: TableSource, reread: bool = False) -> DecisionTable:
+        return self.counted(count_table(self.reader(source, reread=reread)))
+
+    def table_under(
+        self, costs: Costs, source: TableSource, reread: bool = False
+    ) -> tuple[DecisionTable, CostMatrix]:
+        """The costs are read first, so that their faults are found before a long count."""
+        return matched(self.table(source, reread), costs)
+
+    def binned(self, table: DecisionTable, bins: Bins, min_distinct: int = 0) -> DecisionTable:
+        if bins == "none":
+            return table
+        cuts = learn_cuts(table.counts, bins, min_distinct)
+        self.notes += uncut_note(cuts)
+        return replace(table, counts=apply_cuts(table.counts, cuts), cuts=cuts)
+
+    def costs(self, source: CostSource, own_layout: bool = False) -> CostFile | BareCosts:
+        if isinstance(source, Mapping):
+            nested = all(isinstance(row, Mapping) for row in source.values())
+            file = self.costs(pd.DataFrame.from_dict(dict(source), "index" if nested else "columns"))
+            return replace(cast(CostFile, file), name="the dict", presume_truth=nested)
+        if not isinstance(source, str | os.PathLike | pd.DataFrame):
+            if given := [flag_name(name) for name in ("cost_rows", "defer") if name in self.options]:
+                raise UsageError(
+                    f"A pair or an array of costs has no labels, so {listed(given)} cannot apply."
+                )
+            return BareCosts.of(source)
+        source = with_labels_first(source) if isinstance(source, pd.DataFrame) else source
+        return parse_cost_file(self._side_file(source, "matrix", own_layout), self.options)
+
+    def rule(self, costs: CostSource | None, alpha: Amount | None, beta: Amount | None) -> Costs:
+        thresholds = typed_thresholds(alpha, beta)
+        if thresholds is not None and costs is None:
+            return thresholds
+        if thresholds is None and costs is not None:
+            return self.costs(costs)
+        raise UsageError(
+            "Give either --costs FILE, or --alpha and --beta.",
+            "twd costs --for TABLE writes a cost file to start from.",
+        )
+
+    def prices(self, source: PriceSource | None) -> PriceFile | None:
+        return None if source is None else parse_price_file(self._side_file(source, "list"))
+
+    def model(self, source: ModelSource, costs: CostSource | None) -> ModelInUse:
+        """Under these costs, or else its own. Tables are then read as its training table was."""
+        if isinstance(source, str | os.PathLike):
+            file = Source(os.fspath(source), {})
+            self.paths.append(file.path)
+            use = parse_model(b"".join(file.chunks(PIPE_BYTES, again=False)), file.name).as_fitted(file.name)
+        elif isinstance(getattr(source, "model", None), Model):
+            use = source.model.as_fitted()
+        else:
+            raise UsageError(
+                f"A model is a path, or what fit or load returns, not this {type(source).__name__}."
+            )
+        self.options.setdefault("values", "exact" if use.model.exact else "fold")
+        if costs is not None:
+            return _under(use, self.costs(costs))
+        if "defer" in self.options or "cost_rows" in self.options:
+            raise UsageError("--defer and --cost-rows describe a cost file, so they need --costs.")
+        return use
+
+    def _side_file(self, source: PriceSource, content: Content, own_layout: bool = False) -> SideFile:
+        file = open_side_file(source, self.options, content, own_layout)
+        self._opened(file.reader)
+        return file
+
+    def _opened(self, reader: TableReader) -> TableReader:
+        self.paths += reader.paths
+        self.notes += reader.notes
+        return reader
+
+
+def matrix_for(costs: Costs, classes: Sequence[str]) -> CostMatrix:
+    """For classes that were met in a table, in no order of their own."""
+    return costs.matrix(in_label_order(classes) if isinstance(costs, BareCosts) else classes)
+
+
+def matched(table: DecisionTable, costs: Costs) -> tuple[DecisionTable, CostMatrix]:
+    matrix = matrix_for(costs, table.counts.classes)
+    return table.with_classes(matrix.classes, matrix.name), matrix
+
+
+def _under(use: ModelInUse, costs: Costs) -> ModelInUse:
+    met = np.flatnonzero(use.class_sizes)
+    own = [use.costs.classes[index] for index in met]
+    matrix = matrix_for(costs, own)
+    places = match_labels(own, matrix.classes, use.model.exact)
+    for label, place in zip(own, places, strict=True):
+        if place is None or places.count(place) > 1:
+            raise InputError(
+                f"{matrix.name} has no row for the class {quoted(label)}.",
+                f"Classes in {use.name}: {listed(sorted(own))}",
+                f"Classes in {matrix.name}: {listed(sorted(matrix.classes))}",
+            )
+    sources = np.full(len(matrix.classes), -1)
+    sources[np.array(places)] = met
+    return replace(use, costs=matrix, sources=sources)
+
+
+def prices_of(table: DecisionTable, file: PriceFile | None) -> PriceList:
+    """With no file, tests are free."""
+    return PriceList.free(table.counts.names) if file is None else file.of(table.reader, table.counts.names)
+
+
+def typed_thresholds(alpha: Amount | None, beta: Amount | None) -> YaoCosts | None:
+    if alpha is None and beta is None:
+        return None
+    if alpha is None or beta is None:
+        raise UsageError("--alpha and --beta go together.")
+    high, low = as_amount(alpha, "alpha"), as_amount(beta, "beta")
+    if not 0 <= low <= high <= 1:
+        raise UsageError(f"The thresholds need 0 ≤ --beta ≤ --alpha ≤ 1, but α is {alpha} and β is {beta}.")
+    return YaoCosts.from_thresholds(high, low)
+
+
+def uncut_note(cuts: Mapping[str, Floats]) -> list[str]:
+    uncut = [name for name, found in cuts.items() if not len(found)]
+    return [f"No cut was found in {listed(uncut)}, so each is a single bin."] if uncut else []

@@ -1,0 +1,51 @@
+"""A model: to describe, to use and to save."""
+
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+from twd_cli.api.checks import checked
+from twd_cli.api.inputs import CostSource, Inputs, ModelSource
+from twd_cli.api.output import replacing
+from twd_cli.api.predict import predict
+from twd_cli.api.result import Result
+from twd_cli.decisions.descriptions import Description, describe
+from twd_cli.models.file import model_bytes
+from twd_cli.models.model import Model
+from twd_cli.options import CostOptions, FilePath
+from twd_cli.reading.table import TableSource
+from twd_cli.views.explain import model_document
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fitted(Result):
+    """A model and its description. `predict`, `explain` and `evaluate` take it in place of a path."""
+
+    outcome: Description
+
+    @property
+    def model(self) -> Model:
+        return self.outcome.use.model
+
+    def predict(self, table: TableSource, costs: CostSource | None = None, **options: Any) -> Result:
+        """As `twd_cli.predict` with this model."""
+        return predict(table, self, costs, **options)
+
+    def save(self, path: FilePath) -> None:
+        """Write the model file. A failure leaves an old file whole."""
+        with replacing(path, self.inputs.paths) as file:
+            file.write(model_bytes(self.model))
+
+
+def load(path: FilePath) -> Fitted:
+    """The model in a file that `fit` saved."""
+    return Fitted(describe(Inputs({}).model(path, None)), model_document, Inputs({}))
+
+
+@checked
+def explain(model: ModelSource, costs: CostSource | None = None, **options: Unpack[CostOptions]) -> Result:
+    """Describe a model. With `costs`, a table's rules are decided by those.
+
+    Sections: summary, and terms and weights for a scorecard, rules for a table, or tree, plan and tests.
+    """
+    inputs = Inputs(options)
+    return Result(describe(inputs.model(model, costs)), model_document, inputs)

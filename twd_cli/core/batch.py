@@ -1,0 +1,99 @@
+"""A batch of rows as columns of text, whatever kind of file they came from."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from twd_cli.core.arrays import Ints, Texts
+from twd_cli.core.counts import Column
+
+
+class Place(NamedTuple):
+    """Where a record stands, for a message."""
+
+    file: str
+    number: int
+    unit: str = "line"
+
+    def __str__(self) -> str:
+        return f"{self.file}, {self.unit} {self.number}"
+
+
+def _by_position(record: int) -> Place:
+    return Place("the table", record + 1, "row")
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Records with their cells trimmed, and otherwise as written. An empty cell is "", never null."""
+
+    names: tuple[str, ...]
+    arrays: Sequence[pa.Array]  # of strings, or dictionaries of strings
+    place: Callable[[int], Place] = _by_position  # of a record
+    frame: pd.DataFrame | None = None  # the same rows, where the input was a DataFrame
+
+    def __len__(self) -> int:
+        return len(self.arrays[0])
+
+    @property
+    def is_text(self) -> bool:
+        return not isinstance(self.arrays[0], pa.DictionaryArray)
+
+    @cached_property
+    def _by_name(self) -> dict[str, pa.Array]:
+        return dict(zip(self.names, self.arrays, strict=True))
+
+    def cells(self, name: str) -> Texts:
+        return _decoded(self._by_name[name])
+
+    def column(self, name: str) -> Column:
+        """The column, with its values in order of first appearance."""
+        array = self._by_name[name]
+        if not isinstance(array, pa.DictionaryArray):
+            return Column.of(name, array)
+        codes, used = pd.factorize(array.indices.to_numpy())
+        return Column.of(name, array.dictionary.take(used)).take(codes)
+
+    def renamed(self, names: tuple[str, ...], order: tuple[str, ...]) -> "Batch":
+        """With these names for its columns, and the columns in this order."""
+        by_name = dict(zip(names, self.arrays, strict=True))
+        return replace(self, names=order, arrays=[by_name[name] for name in order])
+
+    def take(self, records: Ints) -> "Batch":
+        arrays = [array.take(records) for array in self.arrays]
+        frame = None if self.frame is None else self.frame.iloc[records]
+        return Batch(self.names, arrays, lambda record: self.place(int(records[record])), frame=frame)
+
+
+def joined(batches: Sequence[Batch]) -> Batch:
+    """The batches' records end to end."""
+    if len(batches) == 1:
+        return batches[0]
+    names, starts = batches[0].names, np.cumsum([0, *map(len, batches)])
+    places = [batch.place for batch in batches]
+
+    def place(record: int) -> Place:
+        index = int(np.searchsorted(starts, record, side="right")) - 1
+        return places[index](record - int(starts[index]))
+
+    columns = zip(*(batch.arrays for batch in batches), strict=True)
+    frames = [batch.frame for batch in batches if batch.frame is not None]
+    arrays = [pa.concat_arrays(list(map(_decoded, parts))) for parts in columns]
+    return Batch(names, arrays, place, frame=pd.concat(frames) if frames else None)
+
+
+def _decoded(array: pa.Array) -> Texts:
+    return array.dictionary_decode() if isinstance(array, pa.DictionaryArray) else array
+
+
+class GroupedRows(NamedTuple):
+    """Some rows of a decision table. Like a column's value, a record may be held once for many rows."""
+
+    records: Batch
+    group: Ints  # [record]; -1 for a row that was not counted and matches no group
+    record: Ints | None  # [row] → record, unless they are one to one

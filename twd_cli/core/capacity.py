@@ -1,0 +1,113 @@
+"""A review team can take only so many rows, so defer those where deferring saves most."""
+
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from math import floor
+from typing import Self
+
+import numpy as np
+
+from twd_cli.amounts import Amount, as_amount
+from twd_cli.core.arrays import Floats, Ints
+from twd_cli.core.costs import CostMatrix
+from twd_cli.core.decisions import Decisions
+from twd_cli.core.kernel import decide
+from twd_cli.errors import UsageError
+
+CURVE_POINTS = 101
+
+
+@dataclass(frozen=True)
+class Capacity:
+    amount: Fraction
+    is_share: bool
+
+    @classmethod
+    def of(cls, value: Amount, costs: CostMatrix) -> Self:
+        """From "10%", a share below 1, or a whole number of rows."""
+        costs.require_one_action("--capacity")
+        if not costs.defers.any():
+            raise UsageError(
+                "--capacity limits deferrals, but no action is known to be one.",
+                "Name it with --defer ACTION.",
+            )
+        amount = as_amount(value, "capacity")
+        is_share = str(value).strip().endswith("%") or 0 < amount < 1
+        if amount < 0 or (amount > 1 if is_share else amount.denominator > 1):
+            raise UsageError(f"--capacity takes a share such as 10%, or a whole number of rows, not {value}.")
+        return cls(amount, is_share)
+
+    def places(self, rows: int) -> int:
+        return floor(self.amount * rows if self.is_share else self.amount)
+
+
+def best_other_actions(decisions: Decisions, rows: Ints) -> Ints:
+    """These rows' best actions if they may not be deferred."""
+    others = np.flatnonzero(~decisions.costs.defers)
+    return others[decide(decisions.beliefs[rows], decisions.costs.without_deferral()).action]
+
+
+def savings(decisions: Decisions) -> Floats:
+    """[row] what deferring saves; 0 for a row that would not be deferred anyway."""
+    deferred = np.flatnonzero(decisions.deferred)
+    saved = np.zeros(len(decisions.answers))
+    saved[deferred] = (
+        decisions.risk[deferred, best_other_actions(decisions, deferred)] - decisions.least_risk[deferred]
+    )
+    return saved
+
+
+@dataclass(frozen=True, eq=False)
+class Rationing:
+    places: int
+    saved: Floats  # [entry] what deferring one of its rows saves
+    queue: Ints  # the entries that would be deferred with no limit, those that save most first
+    queued: Ints  # [place in the queue] the rows up to there
+    refused: Ints  # [entry] rows that get no place
+    next_saving: float  # what one more place would save
+
+    @property
+    def wanted(self) -> int:
+        """The rows that would be deferred with no limit."""
+        return int(self.queued.max(initial=0))
+
+    @property
+    def forgone(self) -> float:
+        """The expected total that the limit costs."""
+        refused = self.queue[self.refused[self.queue] > 0][::-1]
+        return float((self.saved[refused] * self.refused[refused]).sum())
+
+    def curve(self, changes: Floats) -> tuple[Floats, Floats]:
+        """Numbers of places, and at each the sum of these [entry] changes over the entries deferred."""
+        places = np.linspace(0, self.wanted, CURVE_POINTS)
+        return places, np.interp(
+            places, np.append(0, self.queued), np.append(0, np.cumsum(changes[self.queue]))
+        )
+
+
+def ration(saved: Floats, places: int, weights: Ints | None = None) -> Rationing:
+    """Among rows that save the same, the earlier are deferred.
+
+    Counted rows, which have `weights`, have lost their order. Their entries get the share of the last places
+    that they would get on average over all orders.
+    """
+    wanting = (saved > 0) * (np.int8(1) if weights is None else weights)
+    queue = np.flatnonzero(wanting)
+    queue = queue[np.argsort(-saved[queue])]
+    queued = np.cumsum(wanting[queue])
+    first_refused = np.searchsorted(queued, places, side="right")
+    if first_refused == len(queue):
+        return Rationing(places, saved, queue, queued, np.zeros_like(wanting), 0.0)
+    next_saving = float(saved[queue[first_refused]])
+    refused, tied = wanting * (saved <= next_saving), np.flatnonzero(saved == next_saving)
+    left, ends = places - int(wanting[saved > next_saving].sum()), np.cumsum(wanting[tied])
+    admitted = np.minimum(ends, left) if weights is None else ends.astype(object) * left // int(ends[-1])
+    refused[tied] -= np.diff(admitted, prepend=0).astype(refused.dtype)
+    return Rationing(places, saved, queue, queued, refused, next_saving)
+
+
+def without_places(decisions: Decisions, refused: Ints) -> Decisions:
+    """The decisions once these rows may not be deferred."""
+    answers = decisions.answers.copy()
+    answers[refused, 0] = best_other_actions(decisions, refused)
+    return replace(decisions, answers=answers)

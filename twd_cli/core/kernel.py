@@ -1,0 +1,63 @@
+"""The one kernel: weigh beliefs by costs, and take the cheapest action."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from twd_cli.core.arrays import Bools, Exact, Floats, Ints, code_type, exact_product
+from twd_cli.core.costs import CostMatrix
+from twd_cli.core.decisions import Beliefs, Decisions
+
+TIE_TOLERANCE = 1e-12  # between float risks, relative to their size
+
+
+def decide(beliefs: Beliefs, costs: CostMatrix) -> Decisions:
+    """Each row's least-risk answer to each question."""
+    if beliefs.dtype.kind == "f":
+        weighed = weigh(beliefs, costs.floats)
+        signed = (costs.floats < 0).any()
+        slack = TIE_TOLERANCE * (weigh(beliefs, np.abs(costs.floats)) if signed else weighed)
+        return Decisions(beliefs, costs, weighed, *cheapest(weighed, costs, slack))
+    weighed = exact_product(np.asarray(beliefs, dtype=np.int64), costs.units)
+    return Decisions(beliefs, costs, weighed, *cheapest(weighed, costs))
+
+
+def weigh(probabilities: Beliefs, costs: Floats) -> Floats:
+    """probabilities @ costs, summed class by class.
+
+    BLAS sums in an order that depends on the batch, so a row's last digit would depend on its neighbours.
+    """
+    by_class = np.ascontiguousarray(probabilities.T)
+    risk = costs[0][:, None] * by_class[0]
+    for row, probability in zip(costs[1:], by_class[1:], strict=True):
+        risk += row[:, None] * probability
+    return np.asarray(risk.T)
+
+
+def cheapest(weighed: Exact, costs: CostMatrix, slack: Floats | None = None) -> tuple[Ints, Bools]:
+    """The least of each question's actions [row, question], and whether any was tied [row]."""
+    options = len(costs.choices) // costs.questions
+    # Rows go last, so that each step is one pass along a long axis.
+    shape = (costs.questions, options, len(weighed))
+    by_action = np.ascontiguousarray(weighed.T).reshape(shape)
+    least = by_action.min(axis=1, keepdims=True)
+    best = by_action <= (least if slack is None else least + slack.T.reshape(shape))
+    # Among the least, the highest merit wins. Every question lists its stances in the same order.
+    by_merit = np.argsort(costs.stances[:options], kind="stable")[::-1].astype(np.int32)
+    merit = np.argsort(by_merit).astype(code_type(options))
+    answers = by_merit.take((best * merit[:, None]).max(axis=1))
+    answers += options * np.arange(costs.questions, dtype=np.int32)[:, None]
+    return answers.T, np.asarray((best.sum(axis=1, dtype=np.int16) > 1).any(axis=0))
+
+
+def cheapest_without(weighed: Exact, truth: Ints, costs: CostMatrix) -> tuple[Ints, Exact]:
+    """Leaving one out: each group's answers without one row of that class, and its costs without it."""
+    rest = weighed - costs.units[truth]
+    return cheapest(rest, costs)[0], rest
+
+
+def best_constant(class_sizes: Ints, costs: CostMatrix) -> tuple[int, Fraction]:
+    """The best action to give every row alike, and its cost per row."""
+    decisions = decide(class_sizes[None, :], costs)
+    action = int(decisions.action[0])
+    return action, Fraction(int(decisions.weighed[0, action]), costs.scale * int(class_sizes.sum()))

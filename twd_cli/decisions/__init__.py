@@ -1,0 +1,1 @@
+"""The outcomes of deciding: groups, comparisons, Bayes, and the stream of rows."""

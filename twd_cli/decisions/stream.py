@@ -1,0 +1,153 @@
+"""The one stream of decided rows, whatever gave their probabilities."""
+
+from abc import abstractmethod
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from twd_cli.core.arrays import Floats, Ints
+from twd_cli.core.batch import Batch
+from twd_cli.core.capacity import Capacity, Rationing, ration, savings, without_places
+from twd_cli.core.decisions import Decisions
+from twd_cli.core.kernel import decide
+from twd_cli.decisions.outcome import Gated
+from twd_cli.decisions.totals import Scored, Totals
+from twd_cli.learn.calibration import Calibration
+from twd_cli.models.answers import Answers
+from twd_cli.reading.inputs.scores import BareRows, ScoreFile, read_truth
+from twd_cli.reading.table import TableReader
+from twd_cli.threads import ordered_map
+
+
+class Decided(NamedTuple):
+    """One batch."""
+
+    scored: Scored
+    decisions: Decisions
+    risk: Floats  # [row] what it is still expected to cost
+
+
+@dataclass(frozen=True, eq=False)
+class DecidedRows(Gated):
+    """The rows are read when they are asked for: in one pass, or in two where there is a capacity."""
+
+    table: TableReader
+    truth: str | None  # the column of true classes
+    capacity: Capacity | None
+    _passes: list[Totals] = field(default_factory=list, init=False)
+
+    @abstractmethod
+    def _scored(self, batch: Batch) -> Scored: ...
+
+    def _batches(self) -> Iterator[Batch]:
+        return self.table.batches()
+
+    def _risk(self, scored: Scored, decisions: Decisions) -> Floats:
+        return decisions.least_risk
+
+    def _truth_in(self, batch: Batch) -> Ints | None:
+        return None if self.truth is None else read_truth(batch, self.truth, self.costs.classes, self.table)
+
+    def _unlimited(self) -> Iterator[tuple[Scored, Decisions]]:
+        def decided(batch: Batch) -> tuple[Scored, Decisions]:
+            scored = self._scored(batch)
+            return scored, decide(scored.answers.beliefs, self.costs)
+
+        return ordered_map(decided, self._batches(), self.table.options.get("jobs"))
+
+    @cached_property
+    def rationing(self) -> Rationing | None:
+        """Over the rows that wait for no test."""
+        if self.capacity is None:
+            return None
+        saved = np.concatenate(
+            [savings(decisions)[scored.finished] for scored, decisions in self._unlimited()]
+        )
+        return ration(saved, self.capacity.places(len(saved)))
+
+    def batches(self) -> Iterator[Decided]:
+        rationing, totals = self.rationing, Totals(self.costs)
+        for scored, decisions in self._unlimited():
+            if rationing is not None:
+                rows, done = np.arange(len(scored.batch))[scored.finished], int(totals.actions.sum())
+                decisions = without_places(decisions, rows[rationing.refused[done : done + len(rows)] > 0])
+            risk = self._risk(scored, decisions)
+            totals.add(scored, decisions, risk)
+            yield Decided(scored, decisions, risk)
+        self._passes[:] = [totals]
+
+    @property
+    def totals(self) -> Totals:
+        """From the pass that has been made, or else from one made now."""
+        if not self._passes:
+            deque(self.batches(), maxlen=0)
+        return self._passes[0]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The figures go with it, so that only its rows need the file again."""
+        return {**self.__dict__, "_passes": [self.totals], "rationing": self.rationing}
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        totals, rationing, mean = self.totals, self.rationing, self.totals.mean_cost
+        return {
+            "rows": totals.rows,
+            "labelled": totals.bill.rows,
+            "total_cost": None if mean is None else mean * totals.bill.rows,
+            "mean_cost": mean,
+            "expected_cost": totals.expected_cost,
+            "baseline_cost": totals.baseline and totals.baseline[1],
+            "deferred": totals.deferred,
+            "conflicts": totals.conflicts,
+            "ties": totals.ties,
+            "capacity": rationing and rationing.places,
+            "capacity_cost": rationing and rationing.forgone,
+            "next_place_saves": rationing and rationing.next_saving,
+        }
+
+    @property
+    def gated_cost(self) -> tuple[str, Fraction | float]:
+        totals = self.totals
+        return (
+            "the cost per row",
+            totals.expected_cost or 0.0 if totals.mean_cost is None else totals.mean_cost,
+        )
+
+    def regions(self) -> dict[str, int]:
+        """The rows that got each answer."""
+        return dict(zip(self.totals.bill.costs.actions, self.totals.actions.tolist(), strict=True))
+
+    def deferral_curve(self) -> tuple[Floats, Floats] | None:
+        """Under a capacity: shares of rows deferred, and the expected cost per row at each."""
+        limit, totals = self.rationing, self.totals
+        if limit is None or totals.expected_cost is None or not limit.wanted:
+            return None
+        places, saved = limit.curve(limit.saved)
+        return places / totals.rows, totals.expected_cost + (saved[-1] - saved - limit.forgone) / totals.rows
+
+
+@dataclass(frozen=True, eq=False)
+class DecidedScores(DecidedRows):
+    """The outcome of `twd decide`."""
+
+    scores: ScoreFile
+    calibration: Calibration | None
+    _bare: BareRows = field(default_factory=BareRows, init=False)
+
+    def _batches(self) -> Iterator[Batch]:
+        return self._bare.without(self.table)
+
+    def _scored(self, batch: Batch) -> Scored:
+        probabilities, written = self.scores.probabilities(batch)
+        if self.calibration is not None:
+            probabilities, written = self.calibration(probabilities), []
+        return Scored(batch, Answers(probabilities), self._truth_in(batch), written)
+
+    @property
+    def late_notes(self) -> list[str]:
+        return self._bare.notes()

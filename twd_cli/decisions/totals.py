@@ -1,0 +1,85 @@
+"""The running totals of rows that are decided a batch at a time."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from twd_cli.core.arrays import Bools, Floats, Ints, Texts
+from twd_cli.core.batch import Batch
+from twd_cli.core.bill import Bill
+from twd_cli.core.costs import CostMatrix, error_costs
+from twd_cli.core.decisions import Decisions
+from twd_cli.core.kernel import best_constant
+from twd_cli.core.pricing import as_actions
+from twd_cli.models.answers import Answers
+from twd_cli.models.plan import STOP
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """A batch, and what is believed of its rows."""
+
+    batch: Batch
+    answers: Answers
+    truth: Ints | None  # [row] its class, or -1 where that is not known
+    written: Sequence[Texts | None] = ()  # [class] its probabilities, where the file's own cells are those
+
+    @cached_property
+    def finished(self) -> Bools | slice:
+        """The rows that wait for no test."""
+        return slice(None) if self.answers.progress is None else self.answers.progress.next_test == STOP
+
+
+class Totals:
+    """Under `zhou` and `yao`, exactly one POS accepts that class, and anything else defers."""
+
+    def __init__(self, costs: CostMatrix) -> None:
+        self.costs = costs
+        regions = error_costs(costs.classes, 1, 1) if costs.per_class else costs
+        self.bill = Bill(np.zeros(regions.units.shape, dtype=np.int64), regions)  # of the rows with a class
+        self.actions = np.zeros(len(regions.actions), dtype=np.int64)
+        self.waiting = Counter[int]()  # by the attribute that they wait for
+        self.rows = self.deferred = self.conflicts = self.ties = self.unseen = 0
+        self.paid = self._paid_by_labelled = Fraction(0)
+        self._risk = np.longdouble(0)  # wide, so that where batches end does not show in the last digit
+
+    def add(self, scored: Scored, decisions: Decisions, risk: Floats) -> None:
+        finished, progress, regions = scored.finished, scored.answers.progress, self.bill.costs
+        action = as_actions(decisions.answers, self.costs, regions)[finished]
+        taken = np.bincount(action, minlength=len(self.actions))
+        conflicts = int(np.count_nonzero(decisions.conflict)) if self.costs.per_class else 0
+        self.rows += len(risk)
+        self.actions += taken
+        self.ties += int(np.count_nonzero(decisions.tie[finished]))
+        self.conflicts += conflicts
+        self.deferred += int(taken[regions.defers].sum()) - conflicts
+        self.unseen += 0 if scored.answers.unseen is None else int(scored.answers.unseen.sum())
+        self._risk += risk.sum(dtype=np.longdouble)
+        if scored.truth is not None:
+            truth = scored.truth[finished]
+            self.bill += Bill.of(truth[truth >= 0], action[truth >= 0], 1, regions)
+        if progress is not None:
+            self.waiting.update(
+                dict(zip(*np.unique_counts(progress.next_test[progress.next_test != STOP]), strict=True))
+            )
+            self.paid += progress.total_paid(np.ones(len(risk), dtype=np.int64))
+            self._paid_by_labelled += 0 if scored.truth is None else progress.total_paid(scored.truth >= 0)
+
+    @property
+    def expected_cost(self) -> float | None:
+        return None if self.costs.per_class else float((self._risk + float(self.paid)) / self.rows)
+
+    @property
+    def mean_cost(self) -> Fraction | None:
+        """What the rows with a known class really cost. Rows that wait are unlike the rest, so none may."""
+        if not self.bill.rows or self.costs.per_class or self.waiting:
+            return None
+        return self.bill.mean + self._paid_by_labelled / self.bill.rows
+
+    @property
+    def baseline(self) -> tuple[int, Fraction] | None:
+        return None if self.mean_cost is None else best_constant(self.bill.class_sizes, self.costs)

@@ -1,0 +1,1 @@
+"""What decisions cost on rows that no model learned from."""

@@ -1,0 +1,86 @@
+"""Cross-validation. A learner gets only a fold's training rows, so no choice can rest on a held-out label."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from twd_cli.core.costs import CostMatrix
+from twd_cli.core.counts import Counts
+from twd_cli.core.prices import PriceList
+from twd_cli.core.subsets import members
+from twd_cli.evaluation.assessment import PricedRows
+from twd_cli.learn.folds import splits
+from twd_cli.learn.methods import fit_method, fit_table
+from twd_cli.models.answers import Predictor
+from twd_cli.models.model import Model
+from twd_cli.options import FitOptions
+from twd_cli.progress import watched
+
+POLICY_NAMES = {
+    "table": "The paper's counts",
+    "no_tests": "No tests",
+    "all_tests": "All tests",
+    "fixed_set": "Best fixed set",
+}
+
+Candidates = dict[
+    str, tuple[Predictor, PriceList | None]
+]  # by policy, with what it pays for; "model" is first
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    options: FitOptions
+    folds: int
+    priced: Mapping[str, PricedRows]  # by policy, over all the folds
+    methods: Counter[str]  # how many folds chose each
+    fixed_sets: Counter[tuple[str, ...]]  # the same, where tests have prices
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        fixed = {"fixed_set": ",".join(self.fixed_sets.most_common(1)[0][0])} if self.fixed_sets else {}
+        return {"method": self.options.method, "folds": self.folds, "seed": self.options.seed, **fixed}
+
+
+def cross_validate(
+    counts: Counts, costs: CostMatrix, options: FitOptions, folds: int, prices: PriceList | None
+) -> Validation:
+    """With prices it is a plan that is learned, beside the three ways of giving every row the same tests."""
+    folds, methods, fixed_sets = min(folds, counts.rows), Counter[str](), Counter[tuple[str, ...]]()
+    parts: dict[str, list[PricedRows]] = {}
+    for training, held in watched("Folds", splits(counts, folds, options.seed), folds):
+        if prices is None:
+            candidates = _models(training, costs, options)
+        else:
+            candidates, fixed = _plan_and_fixed_sets(training, costs, options, prices)
+            fixed_sets[fixed] += 1
+        methods[candidates["model"][0].method] += 1
+        for policy, (predictor, paying) in candidates.items():
+            use = Model(predictor, costs, counts.decision.name).as_fitted()
+            parts.setdefault(policy, []).append(PricedRows.of(held, use, paying))
+    return Validation(
+        options, folds, {key: PricedRows.joined(own) for key, own in parts.items()}, methods, fixed_sets
+    )
+
+
+def _models(training: Counts, costs: CostMatrix, options: FitOptions) -> Candidates:
+    found: Candidates = {"model": (fit_method(training, costs, options).predictor, None)}
+    return found if options.method == "table" else found | {"table": (fit_table(training, options), None)}
+
+
+def _plan_and_fixed_sets(
+    training: Counts, costs: CostMatrix, options: FitOptions, prices: PriceList
+) -> tuple[Candidates, tuple[str, ...]]:
+    from twd_cli.evaluation.fixed_set import best_fixed_set  # these load scipy
+    from twd_cli.learn.plans.fit import PlanningProblem, learn_plan
+
+    problem = PlanningProblem.of(training, costs, prices, options)
+    fixed = tuple(problem.counts.names[attribute] for attribute in members(best_fixed_set(problem)))
+    found: Candidates = {"model": (learn_plan(problem), None)}
+    models = {(): fit_table(training.project(()), options), problem.counts.names: problem.model}
+    for policy, names in (("no_tests", ()), ("all_tests", training.names), ("fixed_set", fixed)):
+        if names not in models:
+            models[names] = fit_method(training.project(names), costs, options).predictor
+        found[policy] = models[names], prices.project(names)
+    return found, fixed

@@ -1,1 +1,0 @@
-"""Bytes to core types, and back."""

@@ -1,0 +1,1 @@
+"""Learning which test to order next."""

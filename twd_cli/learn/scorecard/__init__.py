@@ -1,0 +1,1 @@
+"""Learning a scorecard: a teacher first, and then its distilled copy."""

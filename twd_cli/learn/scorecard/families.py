@@ -1,0 +1,113 @@
+"""One kind of regression fitted on every inner fold, with its prior tuned on the held-out rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from twd_cli.core.arrays import Ints
+from twd_cli.learn.scorecard.features import Features, indicators
+from twd_cli.learn.scorecard.logistic import Fit, Matrix, Reals, Regression, log_loss
+from twd_cli.learn.scorecard.trees import Axes
+
+STRENGTHS = 0.02 * 5.0 ** np.arange(-2, 8)  # prior variances, tried in turn until the held-out loss rises
+WEAK, MIDDLING = 2, 3  # places in STRENGTHS to start from
+WORTHWHILE_SHARE, WORTHWHILE_A_ROW = 0.005, 0.0003  # a smaller fall in that loss ends the search
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Entries in each of the forms that a member reads."""
+
+    cells: Matrix  # [entry, level of an attribute]
+    points: Reals  # [entry, axis]
+
+    @classmethod
+    def of(cls, levels: Sequence[Ints], features: Features, axes: Axes) -> Self:
+        return cls(indicators(levels, features.sizes), axes.points(levels))
+
+    def take(self, entries: Ints) -> Self:
+        return replace(self, cells=self.cells[entries], points=self.points[entries])
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    training: Design
+    targets: Reals  # [training entry, class] rows
+    held: Design
+    held_targets: Reals
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """One regression on one fold's training rows."""
+
+    fold: Fold
+    cells_of: Callable[[Design], Matrix]
+    basis: Matrix
+    variance: Reals
+
+    @cached_property
+    def regression(self) -> Regression:
+        return Regression(self.cells_of(self.fold.training), self.basis, self.fold.targets)
+
+    @cached_property
+    def held_cells(self) -> Matrix:
+        return self.cells_of(self.fold.held)
+
+
+@dataclass(frozen=True, eq=False)
+class Family:
+    """One kind of member on every fold, at the strength that did best on the held-out rows."""
+
+    members: Sequence[Member]
+    fits: Sequence[Fit]
+    held_scores: Reals  # [held-out entry, score], fold after fold
+    strength: int
+    loss: float  # held-out log loss
+
+    @classmethod
+    def tuned(cls, members: Sequence[Member], first: int, starts: Sequence[Fit] | None = None) -> "Family":
+        truth = np.concatenate([member.fold.held_targets for member in members])
+
+        def at(strength: int, starts: Sequence[Fit | None]) -> "Family":
+            fits = [
+                m.regression.solve(m.variance * STRENGTHS[strength], s)
+                for m, s in zip(members, starts, strict=True)
+            ]
+            scores = np.concatenate(
+                [fit.scores(m.held_cells, m.basis) for m, fit in zip(members, fits, strict=True)]
+            )
+            return cls(members, fits, scores, strength, log_loss(scores, truth))
+
+        best = at(first, starts or [None] * len(members))
+        for step in (1, -1):
+            while 0 <= best.strength + step < len(STRENGTHS):
+                other = at(best.strength + step, best.fits)
+                if other.loss > (1 - WORTHWHILE_SHARE) * best.loss - 0.1 - WORTHWHILE_A_ROW * truth.sum():
+                    break
+                best = other
+            if best.strength != first:
+                break
+        return best
+
+    def sharpened(self) -> "Family":
+        """Each feature again, with a prior as wide as its coefficient was large, so that a few dominate."""
+        members, fits = [], []
+        for member, fit in zip(self.members, self.fits, strict=True):
+            plain = member.variance[:, None]
+            fit = member.regression.solve(plain * _relative(fit, plain) * STRENGTHS[self.strength], fit)
+            members.append(replace(member, variance=plain * _relative(fit, plain) ** 1.3))
+            fits.append(fit)
+        return self.tuned(members, self.strength, fits)
+
+    def scores(self, rows: Design) -> Reals:
+        each = (fit.scores(m.cells_of(rows), m.basis) for m, fit in zip(self.members, self.fits, strict=True))
+        return np.asarray(sum(each) / len(self.members))
+
+
+def _relative(fit: Fit, variance: Reals) -> Reals:
+    size = np.abs(fit.coefficients) / np.sqrt(variance)
+    return np.asarray(size / (np.sqrt((size**2).mean()) + 1e-12))

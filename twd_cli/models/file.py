@@ -1,0 +1,143 @@
+"""The model file: plain JSON, described in docs/learning.md. Every version must stay readable."""
+
+import json
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Annotated, Any, Literal, cast
+
+import msgspec
+import numpy as np
+from msgspec import Meta
+
+from twd_cli.core.costs import Action, CostMatrix, Rule, Stance, statements
+from twd_cli.errors import InputError
+from twd_cli.models.model import Model
+from twd_cli.models.schema import (
+    AttributePart,
+    Count,
+    FilePart,
+    PlanPart,
+    Ratio,
+    ScorecardPart,
+    TablePart,
+    distinct,
+    require,
+    shaped,
+)
+from twd_cli.words import quoted
+
+KIND = "twd-model"
+FORMAT_VERSION = 1
+PARTS: dict[str, Any] = {"scorecard": ScorecardPart, "table": TablePart, "plan": PlanPart}  # by method
+REFIT = "Restore it from a copy, or make it again with twd fit."
+
+
+class ActionPart(FilePart, rename={"target": "class"}):
+    name: str
+    stance: Literal["accept", "reject", "defer"]
+    target: Count | None
+    costs: list[Ratio]
+
+
+class Version(FilePart):
+    """What every format version has in common."""
+
+    kind: str
+    format_version: Annotated[int, Meta(ge=1)]
+    method: str
+
+
+class Heading(Version):
+    """All but the method's own part, which stands under the method's name."""
+
+    decision: str
+    classes: list[str]
+    class_sizes: list[Count]
+    exact_values: bool
+    rule: Rule
+    actions: list[ActionPart]
+    attributes: list[AttributePart]
+
+    def costs(self) -> CostMatrix:
+        classes, actions = distinct(self.classes, "classes"), self.actions
+        require(all(len(action.costs) == len(classes) for action in actions), "'costs' has the wrong length")
+        require(all((action.target or 0) < len(classes) for action in actions), "'class' is out of range")
+        require(any(action.stance == "accept" for action in actions), "no action decides anything")
+        distinct([action.name for action in actions], "actions")
+        choices = [Action(action.name, Stance[action.stance.upper()], action.target) for action in actions]
+        rows = list(zip(*(map(Fraction, action.costs) for action in actions), strict=True))
+        costs = CostMatrix.of(self.rule, classes, choices, rows)
+        given, needed = ([(c.stance, c.target) for c in each] for each in (choices, statements(classes)))
+        require(not costs.per_class or given == needed, "'actions' do not fit the rule")
+        require(np.isfinite(costs.floats).all(), "a cost is out of range")
+        return costs
+
+
+def model_bytes(model: Model) -> bytes:
+    predictor, costs = model.predictor, model.costs
+    actions = [
+        ActionPart(choice.name, cast(Any, choice.stance.name.lower()), choice.target, list(map(str, column)))
+        for choice, column in zip(costs.choices, zip(*costs.fractions(), strict=True), strict=True)
+    ]
+    heading = Heading(
+        KIND,
+        FORMAT_VERSION,
+        predictor.method,
+        model.decision,
+        list(costs.classes),
+        predictor.class_sizes.tolist(),
+        model.exact,
+        costs.rule,
+        actions,
+        list(map(AttributePart.of, predictor.attributes)),
+    )
+    own_part = msgspec.to_builtins({predictor.method: PARTS[predictor.method].of(predictor)})
+    return "".join([*_pieces(msgspec.to_builtins(heading) | own_part, ""), "\n"]).encode()
+
+
+def _pieces(value: Any, indent: str) -> Iterator[str]:
+    """An object in a list gets one line, so that two models can be compared with diff."""
+    if isinstance(value, dict):
+        for position, (key, inner) in enumerate(value.items()):
+            yield f"{',' if position else '{'}\n{indent} {json.dumps(key)}: "
+            yield from _pieces(inner, indent + " ")
+        yield f"\n{indent}}}"
+    elif isinstance(value, list) and value and isinstance(value[0], dict):
+        yield "[" + ",".join(f"\n{indent} {_compact(inner)}" for inner in value) + f"\n{indent}]"
+    else:
+        yield _compact(value)
+
+
+def _compact(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+
+
+def parse_model(data: bytes, name: str) -> Model:
+    try:
+        content = msgspec.json.decode(data)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise InputError(f"{name} is damaged, or is not a model: it is not valid JSON.", REFIT) from error
+    if not isinstance(content, dict) or content.get("kind") != KIND:
+        raise InputError(
+            f"{name} is not a twd model.", "Make one with: twd fit TABLE --costs FILE -o model.json"
+        )
+    try:
+        found = msgspec.convert(content, Version)
+        if found.format_version <= FORMAT_VERSION and found.method in PARTS:
+            return _model(msgspec.convert(content, Heading), content.get(found.method))
+    except (msgspec.ValidationError, ValueError, ArithmeticError) as error:
+        raise InputError(f"{name} is damaged: {error}.", REFIT) from error
+    raise InputError(
+        f"{name} is from a newer twd: this one cannot read the method {quoted(found.method)} "
+        f"in format version {found.format_version}.",
+        "Upgrade twd, or fit the model again.",
+    )
+
+
+def _model(heading: Heading, own_part: Any) -> Model:
+    class_sizes = shaped(heading.class_sizes, "class_sizes", len(heading.classes))
+    require(class_sizes.any(), "it has no training rows")
+    attributes = tuple(attribute.read() for attribute in heading.attributes)
+    distinct([attribute.name for attribute in attributes], "attributes")
+    predictor = msgspec.convert(own_part, PARTS[heading.method]).read(attributes, class_sizes)
+    return Model(predictor, heading.costs(), heading.decision, heading.exact_values)

@@ -1,0 +1,167 @@
+"""A plan as a value: a tree in which each step looks at one attribute, or stops."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from twd_cli.core.arrays import Bools, Floats, Ints, Texts, sum_by
+from twd_cli.core.counts import Column
+from twd_cli.core.prices import PriceList
+from twd_cli.core.subsets import subset_of
+from twd_cli.models.answers import Answers, Predictor, Reasons, strongest
+from twd_cli.models.levels import levels_in
+from twd_cli.models.wording import result_words
+
+STOP = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    support: int  # training rows that reach it
+    mass: Floats  # [class] the rows expected there, once the counts are smoothed
+    attribute: int = STOP
+    onward: tuple[int, ...] = ()  # [level of the attribute] → a later step
+
+    @property
+    def branches(self) -> list[int]:
+        return sorted(set(self.onward))
+
+
+class Route(NamedTuple):
+    earlier: int | None  # the step before
+    known: dict[int, Bools]  # for each attribute tested on the way, the levels that lead here
+    paid: Fraction
+
+
+@dataclass(frozen=True, eq=False)
+class Plan(Predictor):
+    """Rows start at the first step. Every other step follows exactly one that stands before it."""
+
+    method = "plan"
+    orders_tests = True
+
+    prices: PriceList  # of `attributes`
+    steps: tuple[Step, ...]
+
+    @cached_property
+    def asks(self) -> Ints:
+        """[step] the attribute that it looks at, or STOP."""
+        return np.array([step.attribute for step in self.steps])
+
+    @cached_property
+    def chances(self) -> Floats:
+        """[step, class] given the results so far."""
+        return np.array([step.mass / step.mass.sum() for step in self.steps])
+
+    @cached_property
+    def routes(self) -> list[Route]:
+        """[step] the way to it."""
+        routes = [Route(None, {}, Fraction(0))] * len(self.steps)
+        for number, step in enumerate(self.steps):
+            _, known, paid = routes[number]
+            for later in step.branches:
+                levels = (np.array(step.onward) == later) & known.get(step.attribute, True)
+                price = self.prices.of(1 << step.attribute, subset_of(known))
+                routes[later] = Route(number, known | {step.attribute: levels}, paid + price)
+        return routes
+
+    @cached_property
+    def paid(self) -> Floats:
+        """[step] what a row has paid on reaching it."""
+        return np.array([route.paid for route in self.routes], dtype=np.float64)
+
+    @cached_property
+    def results(self) -> list[dict[int, str]]:
+        """[step] in words, what each attribute tested on the way has shown."""
+        return [
+            {a: result_words(self.attributes[a], levels) for a, levels in r.known.items()}
+            for r in self.routes
+        ]
+
+    @cached_property
+    def route_words(self) -> Texts:
+        """[step]."""
+        return pa.array([" and ".join(results.values()) for results in self.results])
+
+    def price(self, step: int) -> Fraction:
+        """Of the step's own test."""
+        branches = self.steps[step].branches
+        return self.routes[branches[0]].paid - self.routes[step].paid if branches else Fraction(0)
+
+    def expected(self, at_stops: Floats) -> Floats:
+        """[step] the mean of a figure over the stops that the step's rows come to."""
+        means = np.array(at_stops, dtype=np.float64)
+        for number, step in reversed(list(enumerate(self.steps))):
+            if later := step.branches:
+                means[number] = np.average(means[later], weights=[self.steps[n].mass.sum() for n in later])
+        return means
+
+    def risks(self, at_stops: Floats) -> Floats:
+        """[step] what a row there is still expected to cost: further tests, and the decision."""
+        return np.where(self.asks == STOP, at_stops, self.expected(self.paid + at_stops) - self.paid)
+
+    def follow(self, levels: Sequence[Ints], entries: int, wait: bool = False) -> Ints:
+        """[entry] the step where it ends. With `wait`, that is the first step whose value is missing."""
+        ends = np.zeros(entries, dtype=np.int32)
+        pending = [(0, np.arange(entries))]
+        while pending:
+            number, here = pending.pop()
+            step = self.steps[number]
+            ends[here] = number
+            if step.attribute == STOP or not len(here):
+                continue
+            level = levels[step.attribute][here]
+            onward = np.array(step.onward)[level]
+            known: Bools | bool = level != self.attributes[step.attribute].missing if wait else True
+            pending += [(later, here[(onward == later) & known]) for later in step.branches]
+        return ends
+
+    def answer(self, columns: Sequence[Column], entries: int, wait: bool = False) -> Answers:
+        """An entry is unseen if a test on its way gave a value that training never met."""
+        levels, unseen = levels_in(columns, self.attributes), np.zeros(entries, dtype=bool)
+        ends = self.follow(levels, entries, wait)
+        for index, (attribute, level) in enumerate(zip(self.attributes, levels, strict=True)):
+            tested = np.array([index in route.known for route in self.routes])
+            unseen |= tested[ends] & (level == attribute.unseen)
+        return Answers(self.chances[ends], unseen, levels, Progress(self, ends))
+
+    def reasons(self, answers: Answers, favoured: Ints, rival: Ints, shown: int) -> Reasons:
+        """Each result is a reason, worth what it moved the log-odds by."""
+        assert answers.progress is not None
+        ends, tests = answers.progress.step, len(self.attributes) + shown
+        logs = np.log(np.where(self.chances > 0, self.chances, np.nan))
+        moves = np.zeros((tests, *logs.shape))  # [attribute, step, class]
+        for number, (earlier, _, _) in enumerate(self.routes):
+            if earlier is not None:
+                moves[:, number] = moves[:, earlier]
+                moves[self.asks[earlier], number] += logs[number] - logs[earlier]
+        points = moves[:, ends, favoured] - moves[:, ends, rival]
+        chosen = strongest(points, shown)
+        words = pa.array(
+            [results.get(test) for results in self.results for test in range(tests)], pa.string()
+        )
+        log_odds = logs[ends, favoured] - logs[ends, rival]
+        return Reasons([words.take(ends * tests + test) for test in chosen[0].T], points[chosen], log_odds)
+
+
+@dataclass(frozen=True, eq=False)
+class Progress:
+    """How far each entry has come with its tests."""
+
+    plan: Plan
+    step: Ints  # [entry]
+
+    @property
+    def next_test(self) -> Ints:
+        """[entry] the attribute that it waits for, or STOP."""
+        return self.plan.asks[self.step]
+
+    def total_paid(self, weights: Ints | Bools) -> Fraction:
+        """Exactly, by so many rows of each entry."""
+        rows = sum_by(self.step, weights.astype(np.int64), len(self.plan.steps)).tolist()
+        return sum((route.paid * n for route, n in zip(self.plan.routes, rows, strict=True) if n), Fraction())

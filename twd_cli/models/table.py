@@ -1,0 +1,81 @@
+"""The paper's method as a model: the class counts of each group, unsmoothed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from twd_cli.core.arrays import Bools, Ints, Texts
+from twd_cli.core.counts import Column, Groups
+from twd_cli.core.keys import Coded, GroupIndex
+from twd_cli.models.answers import Answers, Predictor, Reasons
+from twd_cli.models.levels import levels_in
+from twd_cli.models.wording import level_words
+
+UNSEEN = -1
+
+
+@dataclass(frozen=True, eq=False)
+class CountTable(Predictor):
+    """Groups in order of first appearance. As in `Groups`, those with the same counts may share a pattern."""
+
+    method = "table"
+    unseen_means = "matched no group, and got the best constant action"
+
+    keys: tuple[Ints, ...]  # [attribute][group] level
+    pattern: Ints  # [group] → row of `patterns`
+    patterns: Ints  # [pattern, class] rows
+
+    @cached_property
+    def groups(self) -> Groups:
+        """With one entry for each group."""
+        every = np.arange(len(self.pattern))
+        return Groups(every, every, self.pattern, self.patterns)
+
+    @property
+    def coded_keys(self) -> list[Coded]:
+        return [(key, attribute.size) for key, attribute in zip(self.keys, self.attributes, strict=True)]
+
+    def answer(self, columns: Sequence[Column], entries: int, wait: bool = False) -> Answers:
+        levels = levels_in(columns, self.attributes)
+        return Answers(*self._look_up(levels, entries), levels)
+
+    def reasons(self, answers: Answers, favoured: Ints, rival: Ints, shown: int) -> Reasons:
+        """The one reason is the entry's group; the classes' sizes in the whole table are the rest."""
+        entries, every = len(favoured), np.arange(len(favoured))
+        counts, unseen = self._look_up(answers.levels, entries)
+        ours, theirs = counts[every, favoured], counts[every, rival]
+        finite = (ours > 0) & (theirs > 0)
+        log_odds = np.log(np.divide(ours, theirs, out=np.full(entries, np.nan), where=finite))
+        points = log_odds - np.log(self.class_sizes[favoured] / self.class_sizes[rival])
+        some, size = (pa.array(rows).cast(pa.string()) for rows in (ours, counts.sum(axis=1)))
+        key = self.key_words(answers.levels, entries)
+        words = pc.binary_join_element_wise(key, " (", some, " of ", size, " rows)", "")
+        return Reasons([pc.if_else(unseen, "no group matches", words)], points[:, None], log_odds)
+
+    def key_words(self, levels: Sequence[Ints], entries: int) -> Texts:
+        """[entry] the 'if' of its rule."""
+        parts = [words.take(levels[index]) for index, words in self._level_words.items()]
+        return pc.binary_join_element_wise(*parts, " and ") if parts else pa.repeat("always", entries)
+
+    @cached_property
+    def _level_words(self) -> dict[int, Texts]:
+        """By attribute, but for those with a single bin, which says nothing."""
+        return {
+            index: pa.array(level_words(attribute), pa.string())
+            for index, attribute in enumerate(self.attributes)
+            if attribute.cuts is None or len(attribute.cuts) or self.keys[index].any()
+        }
+
+    def _look_up(self, levels: Sequence[Ints], entries: int) -> tuple[Ints, Bools]:
+        """An unseen entry gets the whole table's counts, and so the best constant action."""
+        group = self._index.find(levels, entries)
+        unseen = group == UNSEEN
+        return np.where(unseen[:, None], self.class_sizes, self.patterns[self.pattern[group]]), unseen
+
+    @cached_property
+    def _index(self) -> GroupIndex:
+        return GroupIndex(self.coded_keys, len(self.pattern))

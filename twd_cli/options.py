@@ -1,0 +1,75 @@
+"""The options that commands share, each declared once. The words in a type say what it takes."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Literal, TypedDict
+
+from msgspec import Meta
+
+FilePath = str | os.PathLike[str]
+Label = str | int | float  # a DataFrame's columns, and the classes, need not be text
+
+Switch = Annotated[bool, "True or False"]
+Text = Annotated[str | None, "text"]
+Name = Annotated[Label | None, "one name"]
+Names = Annotated[Label | Sequence[Label] | None, "a list of names, or one text with commas"]
+FromZero = Annotated[Annotated[int, Meta(ge=0)] | None, "a whole number from 0 up"]
+FromOne = Annotated[Annotated[int, Meta(ge=1)] | None, "a whole number from 1 up"]
+FromTwo = Annotated[Annotated[int, Meta(ge=2)] | None, "a whole number from 2 up"]
+Method = Annotated[Literal["auto", "table", "scorecard"], "auto, table or scorecard"]
+Bins = Annotated[
+    Literal["none", "auto"] | Annotated[int, Meta(ge=2, le=10**6)],
+    "none, auto, or a number of bins from 2 to 1,000,000",
+]
+
+
+class CostOptions(TypedDict, total=False):
+    cost_rows: Annotated[Literal["true", "action"] | None, "true or action"]
+    cost_encoding: Text
+    defer: Name
+
+
+class ReadingOptions(CostOptions, total=False):
+    delimiter: Text
+    decimal: Annotated[Literal[".", ","] | None, "a point or a comma"]
+    encoding: Text
+    header: Switch | None  # None: there is one, unless the first row is plainly data
+    skip: FromZero
+    sheet: Text
+    values: Annotated[Literal["fold", "exact"] | None, "fold or exact"]
+
+
+class RowOptions(ReadingOptions, total=False):
+    """For rows that are decided one by one."""
+
+    decision: Name
+    skip_unlabelled: Switch
+    jobs: Annotated[Annotated[int, Meta(ge=1, le=256)] | None, "a whole number from 1 to 256"]
+    block_bytes: FromOne  # read at once; results never depend on it
+
+
+class TableOptions(RowOptions, total=False):
+    """For a decision table, which is counted."""
+
+    attributes: Names
+    ignore: Names
+    id: Names  # None: find row names; "none": there are none
+    count: Name
+    text: Names
+    scheduler: Text
+
+
+@dataclass(frozen=True)
+class FitOptions:
+    """Everything that a learner is told, beside the rows and the costs."""
+
+    method: Method = "auto"
+    bins: Bins = "auto"
+    seed: int = 0
+
+
+def split_names(names: Names) -> list[str]:
+    if isinstance(names, str):
+        return [name.strip() for name in names.split(",") if name.strip()]
+    return [] if names is None else list(map(str, names if isinstance(names, Sequence) else [names]))

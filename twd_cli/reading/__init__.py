@@ -1,0 +1,1 @@
+"""Files, pipes and DataFrames into core types."""

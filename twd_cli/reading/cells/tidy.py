@@ -1,0 +1,31 @@
+"""Cells without the spaces around them, and rows without cells."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow.compute as pc
+
+from twd_cli.core.arrays import Bools, Texts, text_bytes
+from twd_cli.words import FORMULA
+
+BLANKS = " \t\x1a\u00a0\u200b\u3000\ufeff"
+
+
+def has_cells(arrays: Sequence[Texts]) -> Bools | None:
+    """[row] whether any cell is filled; None if that holds for every row."""
+    filled = np.zeros(len(arrays[0]), dtype=bool)
+    for cells in reversed(arrays):
+        filled |= np.asarray(pc.binary_length(cells)) > 0
+        if filled.all():
+            return None
+    return filled
+
+
+def tidy(cells: Texts) -> Texts:
+    """Drop the spaces around cells, and the apostrophe that keeps a spreadsheet from running one."""
+    data = text_bytes(cells)
+    if not data.isascii():
+        cells = pc.utf8_trim(cells, BLANKS)
+    elif any(blank in data for blank in b" \t\x1a"):
+        cells = pc.ascii_trim(cells, " \t\x1a")
+    return pc.replace_substring_regex(cells, f"^'({FORMULA})", r"\1") if b"'" in data else cells

@@ -1,0 +1,1 @@
+"""A decision table into Counts, here or on a cluster."""

@@ -1,0 +1,120 @@
+"""Finding the decision, the attributes and the row names."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow.compute as pc
+
+from twd_cli.core.arrays import Texts
+from twd_cli.core.roles import Roles
+from twd_cli.errors import InputError, UsageError
+from twd_cli.reading.cells.numbers import ANY_NUMBER, as_floats, matches
+from twd_cli.reading.cells.values import is_missing, name_key
+from twd_cli.reading.table import TableReader
+from twd_cli.words import listed, quoted
+
+ROW_NAME_HEADINGS = re.compile(r"|id|.*[_ ]id|u|object|no\.?|name|编号|序号|对象|unnamed: [0-9.]+")
+NEARLY_ALL = 0.95
+ENOUGH_ROWS = 50  # to call a column row names on its values alone
+
+
+def find_roles(table: TableReader, carried: Sequence[str] = ()) -> Roles:
+    options, head = table.options, table.head
+    count = table.named("count")
+    ignored = table.columns(options.get("ignore"), "--ignore")
+    chosen = (
+        None
+        if options.get("attributes") is None
+        else table.columns(options.get("attributes"), "--attributes")
+    )
+    row_names = [] if str(options.get("id")).lower() == "none" else table.columns(options.get("id"), "--id")
+    taken = {count, *ignored, *row_names, *carried}
+    free = [name for name in table.names if name not in taken]
+    unique = {name: values for name in free if (values := _if_nearly_distinct(head.cells(name))) is not None}
+    headed = [
+        name for name in unique if ROW_NAME_HEADINGS.fullmatch(name_key(name)) or name in table.index_names
+    ]
+    # An index that pandas wrote repeats after a concat, and is still no attribute.
+    if free[:1] == [""] and matches(head.cells(""), "[0-9]+").all():
+        headed.append("")
+    headed = headed if options.get("id") is None else []
+
+    if (named := table.named("decision")) is not None:
+        decision = named
+    elif free:
+        likely = [name for name in free if name not in headed and not name.startswith("twd_")]
+        decision = (likely or free)[-1]
+    else:
+        raise UsageError("No column is left to be the decision.", "Name it with --decision.")
+    for name in [decision, *(chosen or [])]:
+        if name in taken or (name == decision and name in (chosen or [])):
+            raise UsageError(
+                f"The column {quoted(name)} is given two uses.",
+                "Check --decision (the last column by default), --attributes, --ignore, --id and --count.",
+            )
+
+    free = [name for name in free if name != decision]
+    if options.get("id") is None:
+        by_values = len(head) >= ENOUGH_ROWS and count is None
+        row_names = [
+            name
+            for name in free
+            if name not in (chosen or [])
+            and (name in headed or (name in unique and _names_rows(unique[name], by_values)))
+        ]
+        if row_names == free and not set(row_names) & set(headed):
+            row_names = []  # there would be nothing left to decide by
+    attributes = [name for name in free if name not in row_names] if chosen is None else chosen
+    if not attributes and chosen is None:
+        raise InputError(
+            f"{table.name} has no attribute to decide by: its columns are {listed(table.names)}.",
+            "Replace the full-width commas (，) with plain ones."
+            if "，" in table.names[0]
+            else "Check the separator (--delimiter). --id none keeps row names as an attribute.",
+        )
+    used = {*attributes, *row_names}
+    ignored += [name for name in free if name not in used]
+    nearly_unique = [name for name in attributes if name in unique and len(head) >= ENOUGH_ROWS and not count]
+    guessed = [name for name in row_names if name not in headed and options.get("id") is None]
+    return Roles(
+        decision,
+        tuple(attributes),
+        tuple(row_names),
+        tuple(guessed),
+        tuple(ignored),
+        count,
+        tuple(carried),
+        tuple(nearly_unique),
+    )
+
+
+def _if_nearly_distinct(cells: Texts) -> Texts | None:
+    spare = len(cells) * (1 - NEARLY_ALL)
+    start = cells[: 2 * int(spare) + 2]
+    if len(start) - len(start.unique()) > spare:  # most columns end here
+        return None
+    values = cells.unique()
+    values = values.filter(pc.invert(is_missing(values)))
+    return values if len(values) >= NEARLY_ALL * len(cells) else None
+
+
+def _is_series(values: Texts) -> bool:
+    """Whether the values are x1, x2, …, in any order."""
+    prefix = values[0].as_py().rstrip("0123456789")
+    if len(values) < 3 or any(map(str.isdigit, prefix)) or not any(map(str.isalpha, prefix)):
+        return False
+    shared = pc.all(pc.starts_with(values, prefix)).as_py()
+    return bool(shared) and _is_running_number(pc.utf8_slice_codeunits(values, len(prefix)))
+
+
+def _is_running_number(values: Texts) -> bool:
+    if not matches(values, r"[0-9]{1,15}(?:\.0)?").all():
+        return False
+    return bool(np.ptp(as_floats(values)) < 1.1 * len(values))
+
+
+def _names_rows(values: Texts, enough_rows: bool) -> bool:
+    # Measurements stay measurements with a unit sign, or with a few words among them.
+    is_text = matches(values, f"[$€£¥]?(?:{ANY_NUMBER}) ?[%€]?").mean() < 0.5
+    return _is_series(values) or (enough_rows and bool(is_text or _is_running_number(values)))

@@ -1,0 +1,190 @@
+"""Batches of rows into raw Counts. A file, a stream, threads and a cluster all count this way."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from twd_cli.amounts import as_fraction
+from twd_cli.core.arrays import Ints
+from twd_cli.core.batch import Batch, Place
+from twd_cli.core.counts import Counts, merge
+from twd_cli.core.roles import Roles
+from twd_cli.errors import InputError
+from twd_cli.limits import MAX_CLASSES, MAX_ROWS
+from twd_cli.options import TableOptions
+from twd_cli.reading.cells.numbers import EITHER_WAY, DecimalMarks, is_number, matches
+from twd_cli.reading.cells.values import is_missing, label_keys
+from twd_cli.reading.text.memo import Lines, Memo
+from twd_cli.reading.text.text_file import ByteRange, TextFile
+from twd_cli.reading.typed_file import TypedFile
+from twd_cli.threads import ordered_map
+from twd_cli.words import quoted
+
+MOST_CLASS_SPELLINGS = 4 * MAX_CLASSES
+FEWEST_TO_COMPACT = 1 << 21
+
+
+@dataclass
+class RawCounts:
+    """Counts of cells as they are written, in order of first appearance."""
+
+    parts: list[Counts] = field(default_factory=list)
+    first_seen: dict[str, Place] = field(default_factory=dict)  # by class
+    memo: Memo | None = None  # the first file's, for a second pass
+    _loose: int = 0
+    _compact: int = 0
+
+    def add(self, counts: Counts) -> None:
+        self.parts.append(counts)
+        self._loose += len(counts.weights)
+        # Compacting only when the entries have doubled keeps time linear, and memory in step with the groups.
+        if self._loose > max(self._compact, FEWEST_TO_COMPACT):
+            self.parts = [merge(self.parts).compact()]
+            self._loose, self._compact = 0, len(self.parts[0].weights)
+
+    def shift_lines(self, lines: int) -> None:
+        """Correct the places of a byte range, which was read without knowing its first line."""
+        self.first_seen = {
+            k: place._replace(number=place.number + lines) for k, place in self.first_seen.items()
+        }
+
+    def extend(self, later: "RawCounts") -> None:
+        for part in later.parts:
+            self.add(part)
+        self.first_seen = later.first_seen | self.first_seen
+
+
+def count_file(
+    file: TextFile | TypedFile, names: tuple[str, ...], roles: Roles, part: ByteRange | None = None
+) -> RawCounts:
+    """A file's rows, or a range's. Entries with no class or no weight are still in it."""
+    options, raw = file.options, RawCounts()
+    if isinstance(file, TextFile):
+        raw.memo = file.new_memo(roles.uses(names[0]))
+    blocks = file.lines(raw.memo, part) if isinstance(file, TextFile) else map(Lines, file.batches())
+    remembered = _Remembered(raw)
+
+    def counted(lines: Lines) -> tuple[Lines, Counts | None]:
+        return lines, _entries(replace(lines.batch, names=names), roles, options) if len(
+            lines.batch
+        ) else None
+
+    # A memo leaves too little work here to be worth another thread.
+    jobs = 1 if raw.memo else options.get("jobs")
+    for (batch, order), counts in ordered_map(counted, blocks, jobs):
+        if counts is not None:
+            _note_classes(batch, counts, raw.first_seen)
+        if order is not None:
+            remembered.add(counts, order)
+        elif counts is not None:
+            raw.add(counts)
+    remembered.settle()
+    return raw
+
+
+class _Remembered:
+    """A memo's records. They take their place in the order now, and get their weights at the end."""
+
+    def __init__(self, raw: RawCounts) -> None:
+        self._raw = raw
+        self._parts: list[Counts] = []
+        self._times = np.zeros(0, dtype=np.int64)
+        self._size = 0
+
+    def add(self, fresh: Counts | None, order: Ints) -> None:
+        if fresh is not None:
+            self._parts.append(fresh)
+            self._raw.add(fresh)
+            self._size += len(fresh.weights)
+            if self._size > len(self._times):
+                self._times = np.concatenate([self._times, np.zeros(self._size, dtype=np.int64)])
+        np.add.at(self._times, order, 1)
+
+    def settle(self) -> None:
+        if self._parts:
+            records = merge(self._parts)
+            repeats = self._times[: self._size] - 1
+            check_total(records.weights * repeats.astype(np.float64))
+            repeated = np.flatnonzero(repeats)
+            self._raw.add(records.take(repeated, (records.weights * repeats)[repeated]))
+
+
+def _entries(batch: Batch, roles: Roles, options: TableOptions) -> Counts:
+    decision = batch.column(roles.decision)
+    if len(decision.values) > MOST_CLASS_SPELLINGS:
+        raise too_many_classes(roles.decision)
+    unlabelled = np.asarray(is_missing(decision.values))
+    if unlabelled.any() and not options.get("skip_unlabelled"):
+        raise no_class(batch.place(int(unlabelled[decision.codes].argmax())), roles.decision)
+    weights = np.ones(len(batch), np.int64) if roles.count is None else _weights(batch, roles.count, options)
+    return Counts(
+        tuple(map(batch.column, roles.attributes)), decision, weights, tuple(map(batch.column, roles.carried))
+    )
+
+
+def _weights(batch: Batch, name: str, options: TableOptions) -> Ints:
+    column = batch.column(name)
+    if matches(column.values, "[0-9]{1,15}").all():
+        return check_total(np.asarray(column.values.cast("int64")).take(column.codes))
+    numbers = []
+    for code, text in enumerate(column.values.to_pylist()):
+        cell = column.values[code : code + 1]
+        unsure = options.get("decimal") is None and matches(cell, EITHER_WAY)[0]
+        plain = (
+            DecimalMarks("", ",", options.get("decimal") or ".").plain(cell)[0].as_py()
+            if is_number(text)
+            else ""
+        )
+        number = as_fraction(plain)
+        if unsure or number is None or number.denominator > 1 or not 0 <= number <= MAX_ROWS:
+            raise InputError(
+                f"{batch.place(int((column.codes == code).argmax()))}, column {quoted(name)}: "
+                f"{quoted(text)} is not a number of rows.",
+                "Name the decimal mark with --decimal."
+                if unsure
+                else "--count takes whole numbers, from 0 up.",
+            )
+        numbers.append(int(number))
+    return check_total(np.array(numbers, dtype=np.int64).take(column.codes))
+
+
+def check_total(weights: np.ndarray) -> Ints:
+    if weights.sum(dtype=np.float64) > MAX_ROWS:
+        raise InputError(f"The counts add up to more than the limit of {MAX_ROWS:,} rows.")
+    return weights
+
+
+def _note_classes(batch: Batch, counts: Counts, first_seen: dict[str, Place]) -> None:
+    known = len(first_seen)
+    for code, label in enumerate(counts.classes):
+        if label not in first_seen:
+            record = int((counts.decision.codes == code).argmax())
+            first_seen[label] = batch.place(record)
+            if label == counts.decision.name and _repeats_header(counts, record):
+                raise InputError(
+                    f"{first_seen[label]}: the header is repeated here.",
+                    "Remove the line, or name the files one by one. If the first row is data, "
+                    "use --no-header.",
+                )
+    if len(first_seen) > max(known, MAX_CLASSES) and len(set(label_keys(list(first_seen)))) > MAX_CLASSES + 2:
+        raise too_many_classes(counts.decision.name)
+
+
+def _repeats_header(counts: Counts, record: int) -> bool:
+    return all(
+        column.values[int(column.codes[record])].as_py() == column.name for column in counts.attributes
+    )
+
+
+def too_many_classes(decision: str) -> InputError:
+    return InputError(
+        f"The column {quoted(decision)} has more than the limit of {MAX_CLASSES:,} classes.",
+        "If it is not the decision, name the right column with --decision.",
+    )
+
+
+def no_class(place: Place, decision: str) -> InputError:
+    return InputError(
+        f"{place}: the row has no class in the column {quoted(decision)}.",
+        "Fill it in, leave such rows out with --skip-unlabelled, or name another column with --decision.",
+    )

@@ -1,0 +1,76 @@
+"""A second pass over a table, which finds each row's group."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow.compute as pc
+
+from twd_cli.core.arrays import Ints
+from twd_cli.core.batch import Batch, GroupedRows, joined
+from twd_cli.core.keys import GroupIndex
+from twd_cli.reading.counting.decision_table import DecisionTable
+from twd_cli.reading.text.memo import Lines
+from twd_cli.reading.text.text_file import TextFile
+from twd_cli.threads import ordered_map
+
+
+class RowGroups:
+    """The table's attributes may have been binned since it was counted."""
+
+    def __init__(self, table: DecisionTable) -> None:
+        attributes, first = table.counts.attributes, table.counts.groups.first
+        self.table, self._recodings = table, []
+        self._index = GroupIndex([attribute.take(first).coded for attribute in attributes], len(first))
+        for spelt, attribute in zip(table.spelt, attributes, strict=True):
+            recoding = np.full(len(spelt.values) + 1, -1, dtype=attribute.codes.dtype)
+            recoding[spelt.codes] = attribute.codes
+            self._recodings.append(recoding)
+
+    def of(self, batch: Batch) -> Ints:
+        """[record] its group; -1 for a row that was not counted and matches no group."""
+        codes = [
+            recoding.take(pc.index_in(batch.cells(spelt.name), value_set=spelt.values).fill_null(-1))
+            for spelt, recoding in zip(self.table.spelt, self._recodings, strict=True)
+        ]
+        return self._index.find(codes, len(batch))
+
+    def rows(self) -> Iterator[GroupedRows]:
+        """Every row in order, with its group."""
+
+        def grouped(lines: Lines) -> tuple[Lines, Ints | None]:
+            return lines, self.of(lines.batch) if lines.order is None else None
+
+        known = None
+        for (batch, order), group in ordered_map(
+            grouped, self._large_batches(), self.table.reader.options.get("jobs")
+        ):
+            if group is None:
+                group = known = self.of(batch) if known is None else known
+            yield GroupedRows(batch, group, order)
+
+    def _lines(self) -> Iterator[Lines]:
+        """Where the memo has a block's lines, the batch is all that it holds."""
+        reader, memo = self.table.reader, self.table.memo
+        for file, names in zip(reader.files, reader.file_names, strict=True):
+            if isinstance(file, TextFile) and file is reader.files[0] and memo and memo.records:
+                known = joined(memo.records)
+                yield from (
+                    own if own.order is None else Lines(known, own.order) for own in file.lines(memo.closed())
+                )
+            else:
+                yield from (Lines(batch.renamed(names, reader.names)) for batch in file.batches())
+
+    def _large_batches(self) -> Iterator[Lines]:
+        """Each look-up hashes all of a column's values, so a batch should be about as long."""
+        enough = max((len(spelt.values) for spelt in self.table.spelt), default=0) // 2
+        held: list[Batch] = []
+        for lines in self._lines():
+            if lines.order is None:
+                held.append(lines.batch)
+            if held and (lines.order is not None or sum(map(len, held)) >= enough):
+                yield Lines(joined(held))
+                held = []
+            if lines.order is not None:
+                yield lines
+        if held:
+            yield Lines(joined(held))

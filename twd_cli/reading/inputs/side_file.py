@@ -1,0 +1,71 @@
+"""The small files that go with a table, such as costs and prices, whose numbers are read exactly."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from twd_cli.amounts import as_fraction
+from twd_cli.core.batch import Batch
+from twd_cli.core.counts import Column
+from twd_cli.errors import InputError
+from twd_cli.options import FilePath, TableOptions
+from twd_cli.reading.cells.numbers import ANY_NUMBER, matches
+from twd_cli.reading.cells.values import narrow_digits
+from twd_cli.reading.layout.header import Content
+from twd_cli.reading.table import TableReader
+from twd_cli.reading.text.source import Undecodable
+from twd_cli.words import quoted
+
+
+class SideFile(NamedTuple):
+    reader: TableReader
+    batch: Batch
+
+    @property
+    def name(self) -> str:
+        return self.reader.name
+
+
+def open_side_file(
+    source: FilePath | pd.DataFrame, options: TableOptions, content: Content, own_layout: bool = False
+) -> SideFile:
+    """The table's layout flags do not apply, unless `own_layout`: two files seldom come from one program."""
+    encoding = options.get("cost_encoding") or (options.get("encoding") if own_layout else None)
+    try:
+        reader = TableReader(
+            source, {**options, "encoding": encoding} if own_layout else {"encoding": encoding}, content
+        )
+        return SideFile(reader, reader.whole())
+    except Undecodable as error:
+        fix = "Name its encoding with --cost-encoding (--encoding is the table's), or save it as UTF-8."
+        raise Undecodable(error.problem, fix) from error
+
+
+def exact_numbers(file: SideFile, positions: Iterable[int], noun: str) -> list[list[Fraction]]:
+    """[column][row] for the columns at these positions. Cells may be 2.5, 2,5, 1/3 or 1e3."""
+    columns = list(positions)
+    cells = Column.of("", pa.concat_arrays([file.batch.arrays[at].cast(pa.string()) for at in columns]))
+    cells = replace(cells, values=narrow_digits(cells.values))
+    numeric = matches(cells.values, ANY_NUMBER)
+    numbers = pc.if_else(numeric, cells.values, None)
+    fix = f"Write each {noun} with a decimal point, and with no mark between thousands, as in 1000 or 1.2500."
+    marks = replace(file.reader.marks(), fix=fix)
+    marks.study([("", numbers)])
+    values = [
+        as_fraction(text) for text in pc.if_else(numeric, marks.plain(numbers), cells.values).to_pylist()
+    ]
+    if None in values:
+        column, row = divmod(int((cells.codes == values.index(None)).argmax()), len(file.batch))
+        text = cells.values[values.index(None)].as_py()
+        raise InputError(
+            f"{file.batch.place(row)}, column {quoted(file.batch.names[columns[column]])}: "
+            + (f"{quoted(text)} is not a {noun}." if text else f"the {noun} is empty."),
+            "Write a finite number, such as 0, 2.5, 1/3 or 1e3.",
+        )
+    return list(np.array(values, dtype=object)[cells.codes].reshape(len(columns), -1).tolist())

@@ -1,0 +1,1 @@
+"""Delimited text into batches of rows."""

@@ -1,0 +1,191 @@
+"""A block of text as records.
+
+Python's strict CSV reader is the authority on what a block holds and at which line it goes wrong.
+Arrow is much faster but forgives too much, so it gets only the blocks on which the two must agree.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv as arrow_csv
+
+from twd_cli.core.arrays import Texts, text_buffer
+from twd_cli.core.batch import Batch, Place
+from twd_cli.errors import InputError
+from twd_cli.limits import MAX_RECORD_BYTES
+from twd_cli.reading.cells.tidy import BLANKS, has_cells, tidy
+from twd_cli.reading.text.blocks import QUOTE, Block, too_long
+from twd_cli.words import counted, quoted
+
+FENCES = ("```", "~~~")
+QUOTED_CELL = '"[^"]*(?:""[^"]*)*"'
+
+csv.field_size_limit(2**31 - 1)  # the limit is on records, and is checked below
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where a file's table is, and how its rows are written."""
+
+    delimiter: str
+    names: tuple[str, ...]
+    positions: tuple[int, ...]  # of the named cells in a row; any other cell must be empty
+    cells: int  # in a usual row
+    body_bytes: int  # where the rows start
+    body_line: int
+    keep_bare_rows: bool = False
+
+
+class OpenQuote(InputError):
+    """A block ends inside a quoted cell. Unless it is the last, the next block goes on with it."""
+
+    def __init__(self, name: str, line: int) -> None:
+        super().__init__(
+            f"{name}, line {line}: a quote is opened and never closed.",
+            'Close it, or write a quote inside a cell as two: "say ""yes""".',
+        )
+        self.name, self.line = name, line
+
+    def __reduce__(self) -> tuple[type["OpenQuote"], tuple[str, int]]:
+        return type(self), (self.name, self.line)
+
+
+class StrayQuote(InputError):
+    """Text follows a closing quote."""
+
+
+def records(block: Block, delimiter: str) -> Iterator[tuple[int, int, list[str]]]:
+    """Each record's first line, the line after it, and its cells."""
+    text = block.decoded()
+    if delimiter != " " and re.search('" |"\t|\t"', text):
+        pad = "[ ]*" if delimiter == "\t" else "[ \t]*"
+        padded = f"(^|[{re.escape(delimiter)}\r\n]){pad}({QUOTED_CELL}){pad}"
+        text = re.sub(padded, r"\1\2", text)
+    # An empty line after the last shows, by being asked for, that a fault is the text ending inside quotes.
+    lines = chain(io.StringIO(text, newline=""), [""])
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = block.line
+    try:
+        for cells in reader:
+            if len(block.data) > MAX_RECORD_BYTES and len(delimiter.join(cells).encode()) > MAX_RECORD_BYTES:
+                raise too_long(block.name, line)
+            if delimiter == " " and cells and not cells[-1]:
+                cells.pop()
+            yield line, (line := block.line + reader.line_num), cells
+    except csv.Error as error:
+        if next(lines, None) is None:
+            raise OpenQuote(block.name, line) from error
+        raise StrayQuote(
+            f"{block.name}, line {line}: a quote is not closed, or text follows a closing quote.",
+            'Put the whole cell in quotes, and write a quote inside it as two: "say ""yes""".',
+        ) from error
+
+
+def is_blank(cells: Sequence[str]) -> bool:
+    return not "".join(cells).strip(BLANKS)
+
+
+def is_fence(cells: Sequence[str]) -> bool:
+    return bool(cells) and cells[0].lstrip(BLANKS).startswith(FENCES) and is_blank(cells[1:])
+
+
+def parse(block: Block, layout: Layout) -> Batch:
+    @cache
+    def strict() -> tuple[list[int], list[list[str]]]:
+        return _strict_rows(block, layout)
+
+    arrays = parse_regular(block, layout)
+    if arrays is None:
+        rows = strict()[1]
+        arrays = [tidy(pa.array([row[at] for row in rows], pa.string())) for at in layout.positions]
+    one_a_line = len(arrays[0]) == block.lines
+
+    def place(record: int) -> Place:
+        return Place(block.name, block.line + record if one_a_line else strict()[0][record])
+
+    return Batch(layout.names, arrays, place)
+
+
+def parse_regular(block: Block, layout: Layout) -> list[Texts] | None:
+    """The named columns, or None if anything about the block is unusual."""
+    text, delimiter = block.as_text(), layout.delimiter
+    if len(block.data) > MAX_RECORD_BYTES or _has_fence(block):
+        return None
+    has_quotes = QUOTE in block.data
+    if delimiter == " " or has_quotes:
+        separator = f"\\x{ord(delimiter):02x}"
+        bare = f'[^"{separator}\r\n]{"+" if delimiter == " " else "*"}'
+        cell = f"(?:{QUOTED_CELL}|{bare})"
+        regular = rf"\A(?:(?:{cell}(?:{separator}{cell})*)?[\r\n])*\z"
+        if not pc.match_substring_regex(text.view(pa.binary()), regular)[0].as_py():
+            return None
+    numbers = [str(position) for position in range(layout.cells)]
+    try:
+        table = arrow_csv.read_csv(
+            pa.py_buffer(block.data),
+            arrow_csv.ReadOptions(use_threads=False, block_size=len(block.data) + 1, column_names=numbers),
+            arrow_csv.ParseOptions(
+                delimiter=delimiter, quote_char=has_quotes and '"', newlines_in_values=has_quotes
+            ),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(numbers, pa.string()), check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        return None
+    every = [tidy(c.chunk(0) if c.num_chunks == 1 else c.combine_chunks()) for c in table.columns]
+    unnamed = set(range(layout.cells)).difference(layout.positions)
+    if any(len(text_buffer(every[position])) for position in unnamed):
+        return None
+    arrays = [every[position] for position in layout.positions]
+    filled = None if layout.keep_bare_rows else has_cells(arrays)
+    return arrays if filled is None else [cells.filter(filled) for cells in arrays]
+
+
+def _has_fence(block: Block) -> bool:
+    return any(fence[0].encode() in block.data and fence.encode() in block.data for fence in FENCES)
+
+
+def _strict_rows(block: Block, layout: Layout) -> tuple[list[int], list[list[str]]]:
+    lines, rows = [], []
+    width = layout.positions[-1] + 1
+    unnamed = sorted(set(range(width)).difference(layout.positions))
+    for line, _, cells in records(block, layout.delimiter):
+        if is_blank(cells):
+            if not (layout.keep_bare_rows and len(cells) >= width):
+                continue
+        elif is_fence(cells):
+            continue
+        elif len(cells) < width or not is_blank(cells[width:]):
+            raise _ragged(block.name, line, cells, layout)
+        elif unnamed and not is_blank(strays := [cells[position] for position in unnamed]):
+            raise InputError(
+                f"{block.name}, line {line}: {quoted(''.join(strays))} stands in a column with no name.",
+                "Name the column in the header, or empty it.",
+            )
+        lines.append(line)
+        rows.append(cells)
+    return lines, rows
+
+
+def _ragged(name: str, line: int, cells: list[str], layout: Layout) -> InputError:
+    width = layout.positions[-1] + 1
+    fixes = ["Add the cells that are missing; an empty one still needs its separator."]
+    if len(cells) > width:
+        fixes = ["Put quotes around any cell that holds the separator, and name every column in the header."]
+    if line <= layout.body_line + 5:
+        fixes.append(
+            f"If the table starts lower down, use --skip N. "
+            f"If {layout.delimiter!r} is not the separator, use --delimiter."
+        )
+    return InputError(
+        f"{name}, line {line}: the row has {counted(len(cells), 'cell')}, "
+        f"but the table has {counted(width, 'column')}.",
+        f"The row: {quoted(layout.delimiter.join(cells[:60]))}",
+        *fixes,
+    )

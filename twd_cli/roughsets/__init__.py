@@ -1,0 +1,1 @@
+"""Reducts and staged decisions."""

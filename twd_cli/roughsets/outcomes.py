@@ -1,0 +1,134 @@
+"""The outcomes of `twd reduct` and `twd sequential`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from twd_cli.core.arrays import Floats, Ints
+from twd_cli.core.batch import GroupedRows
+from twd_cli.core.costs import CostMatrix
+from twd_cli.core.prices import PriceList
+from twd_cli.core.roles import TableFacts
+from twd_cli.core.subsets import Subset
+from twd_cli.decisions.outcome import Gated, Outcome
+from twd_cli.reading.counting.decision_table import DecisionTable
+from twd_cli.reading.counting.row_groups import RowGroups
+from twd_cli.roughsets.reduct import Reduction, SubsetCosts
+from twd_cli.roughsets.sequential import StagedRun, run_stages
+from twd_cli.roughsets.stages import Staging
+
+
+@dataclass(frozen=True, eq=False)
+class Reducts(Outcome):
+    table: TableFacts
+    costs: CostMatrix | None
+    prices: PriceList
+    found: Reduction
+    tolerance: Fraction
+    list_all: bool
+    time_limit: float
+
+    @property
+    def has_costs(self) -> bool:
+        """Without costs for one action a row, it is mistakes that are counted."""
+        return self.costs is not None and not self.costs.per_class
+
+    @property
+    def adds_prices(self) -> bool:
+        return self.has_costs and bool(self.prices.name)
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        found, best = self.found, self.found.best
+        return {
+            "rows": sum(self.table.class_sizes.values()),
+            "exact": found.exact,
+            "reducts": len(found.reducts),
+            "size": len(best.attributes),
+            "positive_region": best.positive,
+            "price": best.price if self.prices.name else None,
+            "mean_cost": best.mean_cost if self.has_costs else None,
+            "loo_mean_cost": best.loo_mean_cost if self.has_costs else None,
+            "baseline_cost": found.bare.mean_cost if self.has_costs else None,
+            "loo_error": None if self.has_costs else best.loo_mean_cost,
+        }
+
+    @property
+    def data(self) -> dict[str, Any]:
+        return {"keep": self.found.keep, **self.table.data, "core": self.found.core, **self.table.cut_data}
+
+    def expected(self, subset: SubsetCosts) -> float:
+        """Of a new row: its cost with the price of its tests, or its chance of a mistake."""
+        return float(subset.loo_total if self.has_costs else subset.loo_mean_cost)
+
+
+@dataclass(frozen=True, eq=False)
+class StagedDecisions(Gated):
+    table: DecisionTable
+    staging: Staging
+    tests: Sequence[Subset]
+    exact: bool | None  # whether no other order costs less; None if the stages were given
+
+    @cached_property
+    def run(self) -> StagedRun:
+        return run_stages(self.staging, self.tests)
+
+    @cached_property
+    def at_once(self) -> StagedRun:
+        return run_stages(self.staging, [self.staging.everything])
+
+    @cached_property
+    def untested(self) -> StagedRun:
+        return run_stages(self.staging, [0])
+
+    @cached_property
+    def worthwhile(self) -> StagedRun:
+        """The same stages, if rows went on only where that pays."""
+        return run_stages(
+            Staging(self.table.counts, self.costs, self.staging.prices, "worthwhile"), self.tests
+        )
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        run, rows = self.run, self.table.counts.rows
+        return {
+            "rows": rows,
+            "stages": len(run.stages),
+            "exact": self.exact,
+            "deferred": run.deferred,
+            "total_cost": run.mean_cost * rows,
+            "mean_cost": run.mean_cost,
+            "mean_test_cost": run.test_cost,
+            "mean_decision_cost": run.decision_cost,
+            "loo_mean_cost": run.loo_mean_cost,
+            "baseline_cost": self.untested.mean_cost,
+            "at_once_mean_cost": self.at_once.mean_cost,
+            "at_once_mean_test_cost": self.at_once.test_cost,
+            "at_once_mean_decision_cost": self.at_once.decision_cost,
+            "at_once_loo_mean_cost": self.at_once.loo_mean_cost,
+        }
+
+    @property
+    def data(self) -> dict[str, Any]:
+        facts, rule = self.table.facts, {"rule": self.costs.rule, "pass_on": self.staging.pass_on}
+        return {**rule, **facts.data, **super().data, **facts.cut_data}
+
+    @property
+    def gated_cost(self) -> tuple[str, Fraction | float]:
+        return "the leave-one-out cost per row, with tests,", self.run.loo_mean_cost
+
+    @cached_property
+    def by_group(self) -> tuple[Ints, Ints, Floats]:
+        """[group] its last stage and its action, and [stage] the test cost. Group -1 takes no test."""
+        first = self.table.counts.groups.first
+        stage = np.append(self.run.last_stage[first] + 1, 0)
+        paid = np.array([0, *accumulate(report.price for report in self.run.stages)], dtype=np.float64)
+        return stage, np.append(self.run.action[first], self.staging.table_costs.when_alone), paid
+
+    def rows(self) -> Iterator[GroupedRows]:
+        return RowGroups(self.table).rows()

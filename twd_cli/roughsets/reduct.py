@@ -1,0 +1,212 @@
+"""Which attributes are needed: the core, the reducts, and what each would cost."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import reduce
+from operator import and_
+from time import monotonic
+from typing import Annotated, Literal
+
+import numpy as np
+
+from twd_cli.core.arrays import Ints
+from twd_cli.core.costs import CostMatrix, error_costs
+from twd_cli.core.counts import Counts
+from twd_cli.core.kernel import decide
+from twd_cli.core.prices import PriceList
+from twd_cli.core.subsets import Subset, first_attributes, listing_order, members, subset_of
+from twd_cli.roughsets.hitting_sets import CheapestReduct, Clauses, every_reduct, shrunk
+from twd_cli.roughsets.keeping import Property, SameCost, SameLabels
+from twd_cli.roughsets.loo_search import LeaveOneOutSearch
+from twd_cli.roughsets.split import Deadline, Split
+from twd_cli.roughsets.tally import TableCosts, Tally
+
+Keep = Annotated[
+    Literal["positive-region", "cost", "decisions", "loo-cost"],
+    "positive-region, cost, decisions or loo-cost",
+]
+
+BEST_FIRST_SHARE = 0.4  # of the time, for finding the best reduct before listing them all
+
+
+@dataclass(frozen=True)
+class SubsetCosts:
+    """What deciding on some attributes alone comes to. Costs and prices are per row."""
+
+    attributes: tuple[str, ...]
+    groups: int
+    positive: int  # rows in pure groups
+    mean_cost: Fraction
+    loo_mean_cost: Fraction
+    price: Fraction
+
+    @property
+    def loo_total(self) -> Fraction:
+        return self.loo_mean_cost + self.price
+
+
+@dataclass(frozen=True)
+class Omission:
+    """The best reduct without one of its attributes."""
+
+    attribute: str
+    rest: SubsetCosts
+    changed: int  # rows whose action changes
+
+
+@dataclass(frozen=True)
+class Reduction:
+    keep: Keep
+    core: tuple[str, ...]
+    best: SubsetCosts
+    reducts: tuple[SubsetCosts, ...]  # by size, then column order
+    omissions: tuple[Omission, ...]
+    full: SubsetCosts
+    bare: SubsetCosts  # with no attribute: the best constant action
+    exact: bool  # whether the search ran to its end
+
+
+def find_reducts(
+    counts: Counts,
+    keep: Keep,
+    costs: CostMatrix | None = None,
+    prices: PriceList | None = None,
+    *,
+    list_all: bool = False,
+    tolerance: Fraction = Fraction(0),
+    time_limit: float,
+) -> Reduction:
+    """The best reduct, or all of them. Past the time limit, those found so far: at least one."""
+    deadline = Deadline.after(time_limit)
+    table = _Table(counts.compact(), costs, prices or PriceList.free(counts.names))
+    if keep == "loo-cost":
+        least_cost = table.full.cost(table.full.chosen.action)
+        search = LeaveOneOutSearch(table.counts, table.table_costs.costs, table.prices, least_cost)
+        exact = search.search(deadline)
+        best, core = min(search.best, key=listing_order), reduce(and_, search.best)
+        found = {subset: table.appraise(subset) for subset in (search.best if list_all else [best])}
+    else:
+        labels = table.purity() if keep == "positive-region" else table.answers(table.everything, table.full)
+        guide = SameLabels(table.whole, labels)
+        kept = table.same_cost(guide, tolerance) if keep == "cost" else guide
+        best, core, found, exact = _search_monotone(table, kept, guide, list_all, deadline)
+    return Reduction(
+        keep,
+        table.names(core),
+        found[best],
+        tuple(found[subset] for subset in sorted(found, key=listing_order)),
+        table.omissions(best),
+        table.appraise(table.everything, table.full),
+        table.appraise(0),
+        exact,
+    )
+
+
+class _Table:
+    """One table and its costs, seen through any subset of its attributes."""
+
+    def __init__(self, counts: Counts, rule: CostMatrix | None, prices: PriceList) -> None:
+        self.counts, self.prices = counts, prices
+        self.rule = rule or error_costs(counts.classes)
+        self.table_costs = TableCosts.of(
+            counts, error_costs(counts.classes) if self.rule.per_class else self.rule
+        )
+        self.whole = Split.whole(counts)
+        self.everything = first_attributes(len(counts.attributes))
+        self.full = self.tally(self.everything)
+        self._statements: dict[bytes, int] = {}
+
+    def tally(self, subset: Subset) -> Tally:
+        return Tally(self.whole.by(subset), self.table_costs)
+
+    def names(self, subset: Subset) -> tuple[str, ...]:
+        return tuple(self.counts.attributes[attribute].name for attribute in members(subset))
+
+    def purity(self) -> Ints:
+        """[entry] its class if its group is pure, else -1. Mixed groups may merge with each other."""
+        return np.where(self.full.mixed, -1, self.full.truth)[self.full.cell]
+
+    def answers(self, subset: Subset, tally: Tally) -> Ints:
+        """[entry] a number for what its group is told. Groups told the same still are, once merged."""
+        if not self.rule.per_class:
+            return tally.chosen.action[tally.cell]
+        groups = self.counts.project(self.names(subset)).groups
+        answers = decide(groups.patterns, self.rule).answers
+        told = [self._statements.setdefault(row.tobytes(), len(self._statements)) for row in answers]
+        return np.array(told)[groups.pattern[groups.of_entry]]
+
+    def same_cost(self, actions: SameLabels, tolerance: Fraction) -> Property:
+        allowance = int(tolerance * self.counts.rows * self.table_costs.costs.scale)
+        tied = self.full.tied[self.full.cell]
+        if not allowance and not tied.any():
+            return actions  # with one cheapest action to a group, any other costs more
+        floor = self.counts.weights * self.table_costs.units[self.counts.decision.codes, actions.labels]
+        necessary = None if allowance else SameLabels(self.whole.only(~tied), actions.labels)
+        return SameCost(self.whole, self.table_costs, floor, allowance, necessary)
+
+    def appraise(self, subset: Subset, tally: Tally | None = None) -> SubsetCosts:
+        tally = tally or self.tally(subset)
+        per_row = self.counts.rows * self.table_costs.costs.scale
+        return SubsetCosts(
+            self.names(subset),
+            int(np.count_nonzero(tally.sizes)),
+            int(tally.rows[~tally.mixed].sum()),
+            Fraction(tally.cost(tally.chosen.action), per_row),
+            Fraction(tally.cost(tally.left_out.action), per_row),
+            self.prices.of(subset),
+        )
+
+    def omissions(self, subset: Subset) -> tuple[Omission, ...]:
+        before = self.answers(subset, self.tally(subset))
+        found = []
+        for attribute in members(subset):
+            rest = subset ^ 1 << attribute
+            tally = self.tally(rest)
+            changed = int(self.counts.weights[self.answers(rest, tally) != before].sum())
+            found.append(Omission(self.counts.names[attribute], self.appraise(rest, tally), changed))
+        return tuple(found)
+
+
+def _search_monotone(
+    table: _Table, kept: Property, guide: SameLabels, list_all: bool, deadline: Deadline
+) -> tuple[Subset, Subset, dict[Subset, SubsetCosts], bool]:
+    """The best reduct, the core, the reducts to list, and whether the search ran to its end."""
+    clauses = Clauses(kept, len(table.counts.attributes))
+    first = shrunk(_greedy(table, kept, guide), clauses, table.prices)
+    # The core lies within every reduct, so only this one's attributes need to be tried.
+    core = subset_of(a for a in members(first) if not kept.keeps(table.everything ^ 1 << a))
+    for attribute in members(core):
+        clauses.add(1 << attribute)
+    # Time is set aside for appraising the result, and the result without each of its attributes.
+    started = monotonic()
+    found = {first: table.appraise(first)}
+    deadline = Deadline(deadline.moment - (monotonic() - started) * first.bit_count())
+    cheapest = CheapestReduct(clauses, table.prices, core, first)
+    exact = cheapest.search(deadline.share(BEST_FIRST_SHARE) if list_all else deadline)
+    if cheapest.best != first:
+        best = {cheapest.best: table.appraise(cheapest.best)}
+        found = found | best if list_all else best
+    if list_all and cheapest.best != core:
+        exact = False
+        with suppress(TimeoutError):
+            for subset in every_reduct(clauses, core, deadline):
+                found[subset] = table.appraise(subset)
+            exact = True
+    return min(found, key=cheapest.rank), core, found, exact
+
+
+def _greedy(table: _Table, kept: Property, guide: SameLabels) -> Subset:
+    """Add the attribute that tells most clashing pairs apart for its price, until the property holds.
+
+    Some attribute parts any clashing pair, so this does not stall on XOR as a search by gain does.
+    """
+    chosen = 0
+    clashing = guide.clashing(table.whole, chosen)
+    while len(clashing) and (kept is guide or not kept.keeps(chosen)):
+        parted = guide.differences(clashing).sum(axis=1).tolist()
+        worth = [count / (table.prices.units(1 << a, chosen) + 1) for a, count in enumerate(parted)]
+        attribute = max(range(len(worth)), key=lambda a: (worth[a], parted[a]))
+        chosen |= 1 << attribute
+        clashing = guide.clashing(clashing, 1 << attribute)
+    return chosen

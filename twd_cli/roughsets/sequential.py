@@ -1,0 +1,135 @@
+"""Staged decisions on the table given: each stage decides what it can and passes the rest on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from twd_cli.core.arrays import Bools, Ints
+from twd_cli.core.bill import Bill
+from twd_cli.core.subsets import Subset, members
+from twd_cli.roughsets.stages import Stage, Staging
+
+
+@dataclass(frozen=True)
+class StageReport:
+    """Costs are sums over rows."""
+
+    tests: tuple[str, ...]  # those that are new at this stage
+    price: Fraction  # for each row that reaches it
+    rows: int
+    accepted: int
+    deferred: int  # stopped here undecided
+    decision_cost: Fraction
+
+    @property
+    def passed_on(self) -> int:
+        return self.rows - self.accepted - self.deferred
+
+    @property
+    def test_cost(self) -> Fraction:
+        return self.price * self.rows
+
+
+@dataclass(frozen=True, eq=False)
+class StagedRun:
+    """Costs are per row."""
+
+    stages: tuple[StageReport, ...]
+    last_stage: Ints  # [entry] where it stops
+    action: Ints  # [entry]
+    loo_mean_cost: Fraction  # tests and decisions, when each row goes through without its own label
+
+    @property
+    def deferred(self) -> int:
+        return sum(stage.deferred for stage in self.stages)
+
+    @property
+    def test_cost(self) -> Fraction:
+        return sum((stage.test_cost for stage in self.stages), Fraction()) / self.stages[0].rows
+
+    @property
+    def decision_cost(self) -> Fraction:
+        return sum((stage.decision_cost for stage in self.stages), Fraction()) / self.stages[0].rows
+
+    @property
+    def mean_cost(self) -> Fraction:
+        return self.test_cost + self.decision_cost
+
+
+def run_stages(staging: Staging, tests: Sequence[Subset]) -> StagedRun:
+    """Every row takes the first stage's tests."""
+    chain = _chain(staging, tests)
+    go_on, go_on_left_out = _backwards(chain)
+    reports, last_stage, action = _forwards(chain, go_on, left_out=False)
+    unseen = _forwards(chain, go_on_left_out, left_out=True)[0]
+    loo_cost = sum((report.test_cost + report.decision_cost for report in unseen), Fraction())
+    return StagedRun(reports, last_stage, action, loo_cost / staging.counts.rows)
+
+
+def _chain(staging: Staging, tests: Sequence[Subset]) -> list[Stage]:
+    """The stages, each with the whole of every group in which some row might reach it."""
+    stage = Stage.first(staging, tests[0])
+    for subset in tests[1:]:
+        tally, needed = stage.tally, stage.may_go_on.copy()
+        if staging.pass_on == "deferred":
+            needed[tally.group[staging.costs.defers[tally.left_out.action]]] = True
+        arrived = needed[stage.group]
+        stage = stage.then(subset, arrived, tally.split.only(arrived))
+    return stage.chain()
+
+
+def _backwards(chain: list[Stage]) -> tuple[list[Bools], list[Bools]]:
+    """[stage][entry] whether it goes on: as counted, and when one of its rows is left out of the counts."""
+    staging, last = chain[0].staging, chain[-1]
+    go_on, go_on_left_out = [np.zeros(len(last.group), dtype=bool)], [np.zeros(len(last.group), dtype=bool)]
+    values, values_left_out = last.least, staging.common(last.tally.left_out.least)[last.tally.cell]
+    for stage, following in zip(chain[-2::-1], chain[:0:-1], strict=True):
+        onward, tally = following.onward(values), stage.tally
+        goes = stage.goes_on(onward)
+        # Leaving a row out changes only the one group that it would be in at each stage.
+        stop_left_out = staging.common(tally.left_out.least)[tally.cell]
+        onward_left_out = onward[stage.group]
+        onward_left_out[following.arrived] += values_left_out - values[following.group] - following.price
+        if staging.pass_on == "deferred":
+            goes_left_out = staging.costs.defers[tally.left_out.action][tally.cell]
+        else:
+            goes_left_out = following.arrived & np.asarray(onward_left_out < stop_left_out, dtype=bool)
+        values = np.where(goes, onward, stage.least)
+        values_left_out = np.where(goes_left_out, onward_left_out, stop_left_out)
+        go_on.append(goes[stage.group])
+        go_on_left_out.append(goes_left_out)
+    return go_on[::-1], go_on_left_out[::-1]
+
+
+def _forwards(
+    chain: list[Stage], go_on: list[Bools], left_out: bool
+) -> tuple[tuple[StageReport, ...], Ints, Ints]:
+    """What each stage does, and each entry's last stage and action."""
+    staging = chain[0].staging
+    counts, costs = staging.counts, staging.costs
+    last_stage, action = np.zeros((2, len(counts.weights)), dtype=np.int32)
+    here, reports = np.ones(len(counts.weights), dtype=bool), []
+    for number, (stage, goes) in enumerate(zip(chain, go_on, strict=True)):
+        if stage.earlier:
+            here = here[stage.arrived]
+        tally, stops = stage.tally, here & ~goes
+        entries = tally.split.positions()
+        stopped = entries[stops]
+        last_stage[stopped] = number
+        action[stopped] = (tally.left_out if left_out else tally.chosen).action[tally.cell[stops]]
+        bill = Bill.of(counts.decision.codes[stopped], action[stopped], counts.weights[stopped], costs)
+        new_tests = stage.tests & ~(stage.earlier.tests if stage.earlier else 0)
+        reports.append(
+            StageReport(
+                tuple(counts.attributes[attribute].name for attribute in members(new_tests)),
+                Fraction(stage.price, staging.scale),
+                int(counts.weights[entries[here]].sum()),
+                bill.rows - bill.deferred,
+                bill.deferred,
+                bill.decision_cost,
+            )
+        )
+        here &= goes
+    return tuple(reports), last_stage, action

@@ -1,0 +1,123 @@
+"""What the groups of a split decide and cost, group by group, in exact cost units."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from twd_cli.core.arrays import CELLS_AT_ONCE, SAFE_IN_INT64, Bools, Exact, Ints, exact_product, sum_by
+from twd_cli.core.costs import CostMatrix
+from twd_cli.core.counts import Counts
+from twd_cli.core.kernel import best_constant, cheapest, cheapest_without
+from twd_cli.core.keys import renumbered
+from twd_cli.roughsets.split import Split
+
+
+@dataclass(frozen=True, eq=False)
+class TableCosts:
+    """Costs with one question, and what follows from them for any split of one table."""
+
+    costs: CostMatrix
+    units: Exact  # [class, action], in a type that can hold the cost of the whole table
+    when_sure: Ints  # [class] the action for a group that holds only that class
+    when_alone: int  # the best constant action
+
+    @classmethod
+    def of(cls, counts: Counts, costs: CostMatrix) -> Self:
+        fits = counts.rows * int(np.abs(costs.units).max()) < SAFE_IN_INT64
+        units = costs.units if fits else costs.units.astype(object)
+        return cls(costs, units, cheapest(units, costs)[0][:, 0], best_constant(counts.class_sizes, costs)[0])
+
+
+class Choices(NamedTuple):
+    action: Ints
+    least: Exact  # that action's cost, over all the rows that it was chosen from
+
+
+class Tally:
+    """A split's rows counted in cells: one for each group and class that has any.
+
+    Only groups of several classes are ever laid out class by class, and those a block at a time.
+    """
+
+    def __init__(self, split: Split, table_costs: TableCosts) -> None:
+        self.split, self.table_costs = split, table_costs
+        classes = len(table_costs.units)
+        keys = split.group * classes + split.counts.decision.codes[split.entries]
+        self._slot, slots = renumbered(keys, split.span * classes)
+        filled = sum_by(self._slot, split.counts.weights[split.entries], slots)
+        self._used = filled > 0
+        cells = np.flatnonzero(self._used)
+        self.rows = filled[cells]  # [cell]
+        if self._slot is not keys:
+            cells[self._slot] = keys
+        self.group, self.truth = np.divmod(cells, classes)  # [cell]
+        self.sizes = sum_by(self.group, self.rows, split.span)  # [group]
+        self._size_of_cell = self.sizes[self.group]
+        self.mixed: Bools = self.rows < self._size_of_cell  # [cell] whether its group holds another class
+        self.alone: Bools = self._size_of_cell == 1  # [cell]
+
+    @cached_property
+    def cell(self) -> Ints:
+        """[entry of the split] → cell."""
+        return np.asarray((np.cumsum(self._used) - 1)[self._slot])
+
+    @cached_property
+    def chosen(self) -> Choices:
+        """[cell] its group's action."""
+        action = self.table_costs.when_sure[self.truth]
+        least = self.rows * self.table_costs.units[self.truth, action]
+        for cells, place, weighed in self._mixed_blocks():
+            action[cells] = cheapest(weighed, self.table_costs.costs)[0][place, 0]
+            least[cells] = weighed[place, action[cells]]
+        return Choices(action, least)
+
+    @cached_property
+    def left_out(self) -> Choices:
+        """[cell] its group's action without one of the cell's rows. A row alone gets the best constant."""
+        action = np.where(self.alone, self.table_costs.when_alone, self.table_costs.when_sure[self.truth])
+        least = (self.rows - 1) * self.table_costs.units[self.truth, action]
+        for cells, place, weighed in self._mixed_blocks():
+            answers, rest = cheapest_without(weighed[place], self.truth[cells], self.table_costs.costs)
+            action[cells] = answers[:, 0]
+            least[cells] = rest[np.arange(len(cells)), action[cells]]
+        return Choices(action, least)
+
+    @cached_property
+    def tied(self) -> Bools:
+        """[cell] whether its group has several cheapest actions."""
+        tied = cheapest(self.table_costs.units, self.table_costs.costs)[1][self.truth]
+        for cells, place, weighed in self._mixed_blocks():
+            tied[cells] = cheapest(weighed, self.table_costs.costs)[1][place]
+        return tied
+
+    def by_group(self, of_cell: Exact) -> Exact:
+        """[group] a value that all its cells share; zero for unused numbers."""
+        values = np.zeros(self.split.span, dtype=of_cell.dtype)
+        values[self.group] = of_cell
+        return values
+
+    def cost(self, action: Ints) -> int:
+        """The units that all rows cost, given an action for each cell."""
+        return int(self.rows @ self.table_costs.units[self.truth, action])
+
+    def _mixed_blocks(self) -> Iterator[tuple[Ints, Ints, Exact]]:
+        """Cells of mixed groups, their group's place in the block, and the block's [group, action] costs."""
+        cells = np.flatnonzero(self.mixed)
+        if not len(cells):
+            return
+        cells = cells[np.argsort(self.group[cells], kind="stable")]
+        group = self.group[cells]
+        place = np.zeros(len(cells), dtype=np.int64)
+        np.cumsum(group[1:] != group[:-1], out=place[1:])
+        step = max(CELLS_AT_ONCE // max(self.table_costs.units.shape), len(self.table_costs.units))
+        start = 0
+        while start < len(cells):
+            stop = len(cells) if start + step >= len(cells) else int(place.searchsorted(place[start + step]))
+            block, local = cells[start:stop], place[start:stop] - place[start]
+            matrix = np.zeros((local[-1] + 1, len(self.table_costs.units)), dtype=np.int64)
+            matrix[local, self.truth[block]] = self.rows[block]
+            yield block, local, exact_product(matrix, self.table_costs.units)
+            start = stop

@@ -1,0 +1,80 @@
+"""How the input was read, in words. Every summary opens with this."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from twd_cli.core.costs import CostMatrix, Stance
+from twd_cli.core.roles import TableFacts
+from twd_cli.decisions.cost_sheet import CostSheet
+from twd_cli.words import counted, exact, figure, listed
+
+Facts = list[tuple[str, str]]  # one with no text is not shown
+
+RULES = {
+    "deferment": "accept one class, or defer",
+    "min-risk": "take the action of least risk",
+    "zhou": "POS, BND or NEG for each class",
+    "yao": "POS, BND or NEG for each class",
+}
+SAME_UNITS = "No test is worth its price. Check that the prices and the costs are in the same units."
+
+
+def table_facts(table: TableFacts, costs: CostMatrix | None = None) -> Facts:
+    roles = table.roles
+    rows = counted(sum(table.class_sizes.values()), "row") + (
+        f", counted in {roles.count}" if roles.count else ""
+    )
+    return [
+        ("Table", f"{table.name}: {rows}"),
+        ("Attributes", listed(roles.attributes, 12) or "none"),
+        ("Decision", f"{roles.decision}: {classes_in_words(table.class_sizes.items())}"),
+        ("Row names", listed(roles.row_names)),
+        ("Not used", listed(roles.ignored, 12)),
+        ("Binned", listed((f"{name} ({len(cuts) + 1})" for name, cuts in (table.cuts or {}).items()), 12)),
+        *(cost_facts(costs) if costs else []),
+    ]
+
+
+def classes_in_words(sizes: Iterable[tuple[str, int]]) -> str:
+    return listed((f"{name} ({size:,})" for name, size in sizes), 8)
+
+
+def cost_facts(costs: CostMatrix) -> Facts:
+    rule = ("Rule", f"{costs.rule}: {RULES[costs.rule]}")
+    if not costs.priced:
+        return [rule, ("Thresholds", f"{costs.name}: POS if p ≥ α, NEG if p ≤ β")]
+    return [rule, ("Costs", f"{costs.name}: {telling_cost(costs)}")]
+
+
+def cost_in_words(costs: CostMatrix, truth: int, action: int) -> str:
+    choice, cost = costs.choices[action], exact(costs.cost(truth, action))
+    if costs.rule == "yao":
+        side = "in" if choice.target == truth else "out of"
+        return f"{choice.name[:3]} for a row {side} the class costs {cost}"
+    doing = (
+        "deferring"
+        if choice.name.lower() == "defer" and choice.stance is Stance.DEFER
+        else f"deciding {choice.name}"
+    )
+    return f"{doing} when the truth is {costs.classes[truth]} costs {cost}"
+
+
+def telling_cost(costs: CostMatrix) -> str:
+    """The dearest mistake, which shows best whether the file was read the right way round."""
+    mistakes = np.where(costs.stances == Stance.ACCEPT, costs.floats, -np.inf)
+    truth, action = np.unravel_index(mistakes.argmax(), mistakes.shape)
+    return cost_in_words(costs, int(truth), int(action))
+
+
+def idle_actions(sheet: CostSheet) -> list[str]:
+    """A sentence on the actions that no probability leads to, if there are any."""
+    costs, idle, bounds = sheet.costs, sheet.idle, sheet.bounds
+    if not idle:
+        return []
+    if bounds and bounds.deferring_never_pays and bounds.gamma is not None and costs.priced:
+        return [
+            f"Deferring never pays at these costs (α ≤ β), so it can never be chosen, "
+            f"and γ = {figure(bounds.gamma)} decides."
+        ]
+    return [f"At these costs, {listed((costs.actions[action] for action in idle), 8)} can never be chosen."]

@@ -1,0 +1,180 @@
+"""The columns that show decisions, wherever the beliefs came from."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from twd_cli.core.arrays import Floats, Ints, Texts
+from twd_cli.core.batch import Batch, GroupedRows
+from twd_cli.core.bill import Bill
+from twd_cli.core.costs import CostMatrix, Stance
+from twd_cli.core.decisions import Decisions
+from twd_cli.decisions.cost_sheet import CostSheet
+from twd_cli.render.chart_data import Chart, Curves, Line, RegionMap
+from twd_cli.render.document import Field, Section, Table, own
+from twd_cli.words import figure, listed
+
+MOST_CHARTED = 20
+MOST_COLUMNS = 8  # past this many classes or actions, people get the leading few in words
+
+
+def action_names(decisions: Decisions) -> Texts:
+    """[row] its action, or its statements."""
+    names = pa.array(decisions.costs.actions, pa.string())
+    answers = [names.take(np.ascontiguousarray(answer)) for answer in decisions.answers.T]
+    return pc.binary_join_element_wise(*answers, " ") if len(answers) > 1 else answers[0]
+
+
+def action_fields(decisions: Decisions, index: Ints | None = None) -> list[Field]:
+    costs = decisions.costs
+    if index is None and not costs.per_class:
+        return [own("Action", "action", pa.array(costs.actions, pa.string()), index=decisions.action)]
+    names = action_names(decisions)
+    if costs.questions <= MOST_COLUMNS:
+        return [own("Action", "action", names, index=index, prose=costs.per_class)]
+
+    def without_negatives(rows: Ints) -> list[str]:
+        said = (
+            [costs.actions[a] for a in row if costs.stances[a] != Stance.REJECT]
+            for row in decisions.answers[rows]
+        )
+        return [listed(statements, 6) or "NEG for every class" for statements in said]
+
+    return [
+        own(None, "action", names, index=index),
+        Field("Action, besides NEG", without_negatives, index=index, prose=True),
+    ]
+
+
+def least_risk_field(decisions: Decisions, index: Ints | None = None) -> Field:
+    if decisions.costs.per_class:
+        return own(None, "risk", pa.nulls(len(decisions.answers), pa.float64()), index=index)
+    return own("Risk", "risk", decisions.least_risk, index=index)
+
+
+def membership_fields(
+    decisions: Decisions,
+    index: Ints | None = None,
+    *,
+    whole: bool = False,
+    key: str = "membership",
+    band: str = "Membership",
+) -> list[Field]:
+    """With `whole`, people get a column for each class however many there are."""
+    classes, membership = decisions.costs.classes, decisions.membership
+    brief = len(classes) > MOST_COLUMNS and not whole
+    fields = [
+        Field(None if brief else name, column, f"twd_p_{name}", (key, name), index, band)
+        for name, column in zip(classes, membership.T, strict=True)
+    ]
+    return (
+        [*fields, Field(band, _leading(classes, membership, -1), index=index, prose=True)]
+        if brief
+        else fields
+    )
+
+
+def risk_fields(decisions: Decisions, index: Ints | None = None, *, whole: bool = False) -> list[Field]:
+    costs, risk = decisions.costs, decisions.risk
+    if not costs.priced:
+        return [Field(None, pa.nulls(len(risk)), json=("risk",), index=index)]
+    brief = len(costs.actions) > MOST_COLUMNS + 1 and not whole
+    options = len(costs.actions) // costs.questions
+    fields = [
+        Field(
+            None if brief else name,
+            risk[:, action],
+            f"twd_risk_{name}",
+            ("risk", name),
+            index,
+            "Risk",
+            marked=decisions.answers[:, action // options] == action,
+        )
+        for action, name in enumerate(costs.actions)
+    ]
+    if brief and not costs.per_class:
+        fields.append(Field("Least risks", _leading(costs.actions, risk, 1), index=index, prose=True))
+    return fields
+
+
+def _leading(names: tuple[str, ...], matrix: Floats, sign: int) -> Callable[[Ints], list[str]]:
+    def words(rows: Ints) -> list[str]:
+        return [
+            ", ".join(
+                f"{names[k]} {figure(row[k], 3)}"
+                for k in np.argsort(sign * row, kind="stable")[:3]
+                if row[k] or sign > 0
+            )
+            for row in matrix[rows]
+        ]
+
+    return words
+
+
+def input_fields(batch: Batch) -> list[Field]:
+    """The user's columns, passed through."""
+    fields = []
+    for position, (name, array) in enumerate(zip(batch.names, batch.arrays, strict=True)):
+        original = None if batch.frame is None else batch.frame.iloc[:, position]
+        coded = isinstance(array, pa.DictionaryArray)
+        cells, index = (array.dictionary, array.indices.to_numpy()) if coded else (array, None)
+        fields.append(Field(name, cells, name, ("input", name), index, raw=True, original=original))
+    return fields
+
+
+def grouped_rows(parts: Iterable[GroupedRows], added: Callable[[Ints], Sequence[Field]]) -> Iterator[Table]:
+    """The user's columns, and the fields `added` for their groups."""
+    records, fields = None, []
+    for part in parts:
+        if part.records is not records:
+            records, fields = part.records, [*input_fields(part.records), *added(part.group)]
+            if part.record is not None:
+                fields = [field.spelt_out() for field in fields]
+        yield Table(
+            fields if part.record is None else [replace(field, index=part.record) for field in fields], "rows"
+        )
+
+
+def against_baseline(baseline: tuple[int, Fraction], costs: CostMatrix) -> str:
+    return f"against {figure(baseline[1])} for always choosing {costs.actions[baseline[0]]}"
+
+
+def beside_baseline(
+    figures: Mapping[str, Fraction | float | None], baseline: tuple[int, Fraction], costs: CostMatrix
+) -> Table:
+    every = {**figures, f"Always {costs.actions[baseline[0]]}": baseline[1]}
+    return Table([Field("", ["Cost per row"]), *(Field(label, [cost]) for label, cost in every.items())])
+
+
+def charted(sizes: Ints) -> Ints:
+    """The positions of the largest few, in their own order."""
+    return np.sort(np.argsort(-sizes, kind="stable")[:MOST_CHARTED])
+
+
+def region_map(
+    sheet: CostSheet, points: Floats | None = None, sizes: Ints | None = None, names: tuple[str, ...] = ()
+) -> list[Chart]:
+    chart = RegionMap(
+        "Decision regions over probability", sheet.costs.classes, sheet.regions, points, sizes, names
+    )
+    return [chart] if len(chart.classes) in (2, 3) else []
+
+
+def confusion_section(bill: Bill) -> Section:
+    """Rows by true class and action. Empty where no class is known."""
+    confusion, costs = bill.confusion, bill.costs
+    known = slice(None if confusion.any() else 0)
+    fields = [
+        Field(name, rows[known], f"twd_rows_{name}", ("rows", name), band="Decided")
+        for name, rows in zip(costs.actions, confusion.T, strict=True)
+    ]
+    truth = own("Truth", "class", np.array(costs.classes)[known])
+    return Section("Confusion, in rows" if confusion.any() else "", Table([truth, *fields]))
+
+
+def deferral_chart(lines: Sequence[Line], point: tuple[str, float, float] | None = None) -> Chart:
+    return Curves("Cost against deferral", "share of rows deferred", "cost per row", lines, True, point=point)
