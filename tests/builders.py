@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from twd_cli.core.counts import Column, Counts
+from twd_cli.core.kinds import NUMBER
 
 
 def counts_of(rows, names=None, classes=None, numeric=(), weights=None):
@@ -20,4 +21,6 @@ def counts_of(rows, names=None, classes=None, numeric=(), weights=None):
 
 
 def with_numbers(column):
-    return replace(column, numbers=column.values.cast(pa.float64()).to_numpy(zero_copy_only=False))
+    return replace(
+        column, kind=NUMBER, numbers=column.values.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    )

@@ -125,7 +125,9 @@ class ThreeWayClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  #
         if self.estimator is not None:
             return _by_cost_row(self.estimator_.predict_proba(X), self.places_, self.costs_)
         reading: dict[str, Any] = {
-            k: v for k, v in (self.options or {}).items() if k in ReadingOptions.__annotations__
+            k: v
+            for k, v in (self.options or {}).items()
+            if k in (*ReadingOptions.__annotations__, "date_format")
         }
         rows = cast(Predictions, self.model_.predict(self._frame(X), **reading).outcome)
         return np.concatenate([part.scored.answers.beliefs for part in rows.batches()], dtype=np.float64)

@@ -37,6 +37,7 @@ class ReadingOptions(CostOptions, total=False):
     header: Switch | None  # None: there is one, unless the first row is plainly data
     skip: FromZero
     sheet: Text
+    quotes: Annotated[Literal["csv", "none"] | None, "csv or none"]
     values: Annotated[Literal["fold", "exact"] | None, "fold or exact"]
 
 
@@ -45,11 +46,19 @@ class RowOptions(ReadingOptions, total=False):
 
     decision: Name
     skip_unlabelled: Switch
+    rejects: FilePath | None
     jobs: Annotated[Annotated[int, Meta(ge=1, le=256)] | None, "a whole number from 1 to 256"]
     block_bytes: FromOne  # read at once; results never depend on it
 
 
-class TableOptions(RowOptions, total=False):
+class AttributeOptions(RowOptions, total=False):
+    """For rows with attributes."""
+
+    missing: Names
+    date_format: Text
+
+
+class TableOptions(AttributeOptions, total=False):
     """For a decision table, which is counted."""
 
     attributes: Names
@@ -57,6 +66,7 @@ class TableOptions(RowOptions, total=False):
     id: Names  # None: find row names; "none": there are none
     count: Name
     text: Names
+    number: Names
     scheduler: Text
 
 

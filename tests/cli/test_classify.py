@@ -89,7 +89,7 @@ def test_gates_and_exit_codes(paper, flags, code):
 
 
 def test_a_deferral_gate_needs_a_deferral(twd):
-    twd.write("c.csv", "true,approve,decline,review\nyes,0,1,0.4\nno,5,0,0.4\n")
+    twd.write("c.csv", "true,approve,decline,hold\nyes,0,1,0.4\nno,5,0,0.4\n")
     assert "--defer" in twd("classify - --costs c.csv --max-deferral 0.1", "a,d\nx,yes\n", code=2).err
 
 
@@ -105,7 +105,7 @@ def test_rows_that_were_not_counted_still_get_an_action(twd):
 
 def test_an_earlier_runs_columns_are_kept(twd):
     twd.write("c.csv", COSTS)
-    row = twd("classify - --costs c.csv --show rows --format csv", "twd_action,d\nold,yes\n").rows[0]
+    row = twd("classify - --costs c.csv --show rows --format csv", "a,twd_action,d\nx,old,yes\n").rows[0]
     assert (row["twd_action_input"], row["twd_action"]) == ("old", "yes")
 
 

@@ -68,7 +68,7 @@ def test_a_starter_file_can_be_used_at_once(twd, labels):
         ("true,yes,no\nyes,0,1/0\nno,1,0\n", "'1/0' is not a cost"),
         ("true,yes,no\nyes,0,1e9999\nno,1,0\n", "'1e9999' is not a cost"),
         ("true,yes,no\nyes,0,1\nYes,1,0\n", "more than once"),
-        ("true;yes;no\nyes;0;1.000\nno;2,5;0\n", "could be 1 or 1000"),
+        ("true;yes;no\nyes;0;1.000\nno;2500;0\n", "could be 1 or 1000"),
         ("true,POS(a),NEG(a),POS(b)\na,0,1,1\nb,1,0,0\n", "Missing: BND(a), BND(b), NEG(b)"),
         ("true,POS(a),POS(c)\na,0,1\nb,1,0\n", "'POS(c)' names a class"),
         ("true,yes\nyes,0\nno,1\n", "only one action"),

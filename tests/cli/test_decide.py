@@ -41,7 +41,7 @@ def test_ways_to_write_one_belief(decide, scores, flags):
     assert (row["action"], row["risk"]) == ("yes", pytest.approx(0.8))
 
 
-@pytest.mark.parametrize("cells", ["nan,0.5", "-0.1,1.1", "0.5,0.4", "0.5,0.51", ",1", "2,3", "high,low"])
+@pytest.mark.parametrize("cells", ["nan,0.5", "-0.1,1.1", "0.5,0.4", "0.5,0.52", ",1", "2,3", "high,low"])
 def test_rows_that_are_not_probabilities(decide, cells):
     err = decide(f"yes,no\n0.5,0.5\n\n{cells}\n", code=1).err
     assert "line 4" in err
@@ -165,11 +165,64 @@ def test_calibration_cuts_the_cost_on_other_rows(twd, shared):
     assert calibrated <= 0.8 * raw
 
 
-def test_empty_rows_are_left_out_with_a_note(decide):
-    run = decide("yes,no\n0.9,0.1\n,\n0.2,0.8\n,\n")
+def test_an_empty_row_is_left_out_only_at_the_end(decide):
+    run = decide("yes,no\n0.9,0.1\n0.2,0.8\n,\n,\n")
     assert run.column("twd_action") == ["yes", "no"]
-    assert "2 empty rows, first at stdin, line 3" in run.err
+    assert "2 empty rows at the end, from stdin, line 4" in run.err
+    assert "line 3" in decide("yes,no\n0.9,0.1\n,\n0.2,0.8\n", code=1).err
 
 
 def test_one_column_is_not_enough_beside_other_classes_columns(decide):
     assert "no column for the class 'no'" in decide("p_yes,p_maybe\n0.05,0.9\n", code=1).err
+
+
+@pytest.mark.parametrize("header", ["p0,p1", "prob.0,prob.1", "prediction_0,prediction_1"])
+def test_class_columns_under_any_shared_prefix(twd, header):
+    twd.write("c.csv", "true,0,1,defer\n0,0,5,1\n1,5,0,1\n")
+    assert twd("decide - --costs c.csv", f"x1,{header}\n7,0.1,0.9\n").column("twd_action") == ["1"]
+
+
+def test_a_column_of_labels_is_not_taken_for_a_score(decide):
+    text = "SCORE,YES\n0.1,1\n0.9,0\n"
+    assert "--score" in decide(text, code=1).err
+    assert decide(text, "--score yes=score").column("twd_action") == ["no", "yes"]
+
+
+def test_calibration_leaves_good_scores_good():
+    rng = np.random.default_rng(0)
+    chance = np.concatenate([rng.uniform(0.05, 0.95, 3000), [0.01, 0.99] * 500])
+    truth = np.where(rng.random(len(chance)) < chance, "b", "a")
+    for extreme in (0, 1e-300):
+        scores = (
+            pd.DataFrame({"p_a": 1 - chance, "p_b": chance})
+            .mask(lambda p: p < 0.011, extreme)
+            .mask(lambda p: p > 0.98, 1)
+        )
+        found = twd_cli.decide(scores, (5, 1), calibrate=scores.assign(d=truth)).to_frame()
+        assert np.abs(found["twd_p_b"] - chance).mean() < 0.025
+
+
+def test_the_scale_of_logits_does_not_matter_once_calibrated():
+    rng = np.random.default_rng(0)
+    logits = pd.DataFrame(rng.normal(size=(600, 3)) * 2, columns=list("abc"))
+    truth = (logits + rng.gumbel(size=logits.shape)).idxmax(axis=1)
+    small, large = (
+        twd_cli.decide(
+            logits * scale, (5, 1), logits=True, calibrate=(logits * scale).assign(d=truth)
+        ).to_frame()
+        for scale in (1, 1000)
+    )
+    assert large["twd_p_a"].to_numpy() == pytest.approx(small["twd_p_a"].to_numpy(), abs=1e-6)
+
+
+@pytest.mark.parametrize("word", ["refer", "Review", "manual", "abstain", "ask", "undecided"])
+def test_the_words_that_defer(twd, word):
+    twd.write("c.csv", f"true,approve,decline,{word}\nno,0,2,1\nyes,6,0,1.2\n")
+    assert twd("decide - --costs c.csv --format json", "p_yes\n0.35\n0.9\n").json["summary"]["deferred"] == 1
+
+
+def test_no_deferral_rate_is_shown_where_none_is_known(twd):
+    twd.write("c.csv", "true,approve,decline,hold\nno,0,2,1\nyes,6,0,1.2\n")
+    for line in ("evaluate - --method table", "compare -", "sequential -"):
+        out = twd(f"{line} --costs c.csv", "a,d\nx,yes\nx,no\ny,no\n").out
+        assert ("Deferred  " in out, "--defer ACTION" in out) == (False, True)

@@ -115,7 +115,7 @@ def test_cells_are_read_as_in_training_and_unknown_ones_are_marked(twd, loans):
     twd.write(
         "n.csv", "KIDS;x;Months;Status\n2;a;30;None\n2,0;b;30,0;NONE\n2;c;30;other\n7;d;soon;None\n;;;\n"
     )
-    run = twd(f"predict n.csv --model {loans}/m.json --explain --format json")
+    run = twd(f"predict n.csv --model {loans}/m.json --explain --allow-unseen months --format json")
     rows = run.json["rows"]
     assert rows[0]["membership"] == rows[1]["membership"]
     assert [row["unseen"] for row in rows] == [False, False, True, True, True]
@@ -282,7 +282,7 @@ def test_refusals_name_the_cause(small, line, code, said):
 def test_a_row_with_nothing_known_gets_the_base_rate(twd, samples):
     twd(f"fit {samples}/clinic/patients.csv --costs {samples}/clinic/costs.csv --method scorecard -o m.json")
     header = "fever,cough,crp,white_cells,xray,smoker\n"
-    for row in twd("predict - --model m.json --format json", f"{header},,,,,\n?,?,pending,?,?,new\n").json[
+    for row in twd("predict - --model m.json --format json", f"{header},,,,,\n?,?,NULL,?,?,new\n").json[
         "rows"
     ]:
         assert row["membership"]["ill"] == pytest.approx(199 / 600, abs=0.005)
@@ -292,4 +292,4 @@ def test_a_row_with_nothing_known_gets_the_base_rate(twd, samples):
     ).err
     assert "line 3, column 'crp': '>200' is not a number" in err
     labelled = f"{header[:-1]},diagnosis\nno,croupy,7,high,clear,no,ill\n"
-    assert "never met are in cough (1 row)" in twd("evaluate - --model m.json", labelled).err
+    assert "or seldom, are in cough (1 row)" in twd("evaluate - --model m.json", labelled).err

@@ -27,7 +27,8 @@ TABLE = "cheap,dear,junk,n,d\n" + "".join(
     ]
     for junk in "uv"
 )
-FLAGS = "t.csv --count n --costs c.csv --test-costs p.csv --method table"
+FILES = "t.csv --count n --costs c.csv --test-costs p.csv"
+FLAGS = f"{FILES} --method table"
 
 
 @pytest.fixture(autouse=True)
@@ -122,7 +123,7 @@ def test_a_price_group_can_make_a_test_worth_it(twd):
 @pytest.mark.parametrize("method", ["table", "auto"])
 def test_when_no_test_pays(twd, method):
     twd.write("p.csv", "test,price\ncheap,50\ndear,50\njunk,50\n")
-    assert "orders no test" in twd(f"fit {FLAGS} --method {method} -o m.json").out
+    assert "orders no test" in twd(f"fit {FILES} --method {method} -o m.json").out
     assert answers(twd("predict - --model m.json", stdin="id,cheap\n1,\n")) == [("defer", 0)]
     assert twd("evaluate t.csv --count n --model m.json --format json").json["summary"]["mean_cost"] == 10
 
@@ -132,7 +133,11 @@ def test_other_costs_change_the_actions_but_not_the_tests(twd):
     run = twd("predict - --model m.json --costs other.csv", stdin="cheap,dear\nlow,\nhigh,\nmid,\n")
     assert answers(run) == [("defer", 1), ("yes", 1), ("TEST(dear)", 1)]
     twd.write("yao.csv", "true,POS,BND,NEG\nin,0,2,6\nout,9,1,0\n")
-    for line in ("explain m.json", "predict t.csv --model m.json", f"fit {FLAGS} -o y.json"):
+    for line in (
+        "explain m.json",
+        "predict t.csv --model m.json",
+        "fit t.csv --count n --test-costs p.csv -o y.json",
+    ):
         assert "cost per row" in twd(f"{line} --costs yao.csv", code=2).err
 
 
@@ -187,7 +192,7 @@ def test_a_sampled_row_is_not_taken_for_many_that_agree(monkeypatch):
 )
 def test_degenerate_tables(twd, rows):
     twd.write("t.csv", f"cheap,dear,junk,n,d\n{rows}")
-    assert "orders no test" in twd(f"fit {FLAGS} --method auto -o m.json").out
+    assert "orders no test" in twd(f"fit {FILES} --method auto -o m.json").out
     assert "No test pays" in twd("sequential t.csv --count n --costs c.csv --test-costs p.csv").out
 
 

@@ -123,3 +123,34 @@ def test_a_slow_run_shows_progress(twd):
         yield b"x,yes\n" * 400_000
 
     assert b" MB" in on_terminal(twd, "classify - --costs c.csv --format csv", slowly())
+
+
+def test_output_to_an_open_file_is_added_to_it(twd, samples):
+    log = twd.write("job.log", "earlier\n")
+    with (
+        log.open("ab") as file,
+        twd.process(f"costs {samples}/paper/m0.csv --format csv -o /dev/stdout", stdout=file) as run,
+    ):
+        assert run.wait() == 0
+    assert log.read_text().startswith("earlier\ntrue,")
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "said"),
+    [
+        ("classify t.csv --costs c.csv -o kept.csv", 1, "read-only"),
+        ("classify t.csv --costs c.csv -o out.csv.xz", 2, "does not write .xz"),
+        ("fit t.csv --costs c.csv -o m.html", 2, "A model is JSON"),
+        ("fit t.csv --costs c.csv -o nowhere/m.json", 1, "cannot be written"),
+        ("classify t.csv --costs c.csv --costs c.csv", 2, "--costs takes one value"),
+        ("classify t.csv --alpha 0.8 --beta 0.2 --alpha=0.9", 2, "--alpha takes one value"),
+        ("classify t.csv --costs c.csv --rejects t.csv", 2, "is an input"),
+    ],
+)
+def test_what_would_lose_data_or_mislead_is_refused(twd, line, code, said):
+    twd.write("t.csv", "a,d\nx,yes\ny,no\n")
+    twd.write("c.csv", "true,yes,no\nyes,0,1\nno,1,0\n")
+    twd.write("kept.csv", "kept").chmod(0o444)
+    assert said in twd(line, code=code).err
+    assert sorted(path.name for path in twd.folder.iterdir()) == ["c.csv", "kept.csv", "t.csv"]
+    assert (twd.folder / "kept.csv").read_text() == "kept"

@@ -14,6 +14,10 @@ from writing import as_csv
 
 import twd_cli
 from twd_cli.progress import watcher
+from twd_cli.reading.counting.cluster import Task
+from twd_cli.reading.counting.find_roles import find_roles
+from twd_cli.reading.table import TableReader
+from twd_cli.reading.text.text_file import ByteRange
 
 distributed = pytest.importorskip("distributed")
 RULE = {"alpha": 0.7, "beta": 0.3}
@@ -118,3 +122,14 @@ def test_an_unreachable_scheduler(twd, samples):
         address = f"tcp://127.0.0.1:{unheard.getsockname()[1]}"
         err = twd(f"classify {samples}/paper/table.csv --alpha 1 --beta 0 --scheduler {address}", code=1).err
     assert f"no Dask scheduler to be reached at {address}" in err
+
+
+def test_a_worker_with_another_file_or_release_is_not_believed(tmp_path):
+    path = table(tmp_path / "t.csv", 0)
+    reader = TableReader(path, {})
+    (file,), roles = reader.files, find_roles(reader)
+    file.send_to_worker()
+    with pytest.raises(twd_cli.TwdError, match=r"and not 0\.0\.1"):
+        Task(file, reader.names, roles, None, "0.0.1")()
+    path.write_bytes(path.read_bytes()[:-9])
+    assert "A worker's copy" in str(Task(file, reader.names, roles, ByteRange(0, 10))())

@@ -215,6 +215,18 @@ def test_what_r_and_pandas_write(twd):
         assert twd(f"classify {table} --costs c.txt --format csv").column("twd_action") == ["defer", "no"]
 
 
-def test_ditto_marks_are_pointed_out(twd):
-    text = 'a,b,d\nx,u,yes\ny,",no\nz,v,no\nw,",yes\nx,u,yes\n'
-    assert "stray quotes" in twd("classify - --alpha 0.8 --beta 0.2", text).err
+@pytest.mark.parametrize("column", range(3))
+@pytest.mark.parametrize(
+    "line", ["classify - --alpha 0.8 --beta 0.2", "classify - --alpha 0.8 --beta 0.2 --id a"]
+)
+def test_two_ditto_marks_stop_the_run(twd, column, line):
+    rows = [["a", "b", "d"], *([f"x{n % 2}", "u", "yes"] for n in range(6))]
+    rows[2][column] = rows[4][column] = '"'
+    err = twd(line, lines(rows), code=1).err
+    assert "line 3" in err
+    assert "--quotes none" in err
+    sizes = [
+        twd(f"{line} --quotes {way} --format json", lines(rows)).json["summary"]["rows"]
+        for way in ("none", "csv")
+    ]
+    assert sizes == [6, 4]

@@ -34,7 +34,7 @@ def test_which_cells_are_one_value(twd, cells, groups):
     assert grouped(twd, cells) == groups
 
 
-@pytest.mark.parametrize("cells", [["AaBb", "AABB"], ["y", "Y", "n"]])
+@pytest.mark.parametrize("cells", [["AaBb", "AABB"], ["a", "A", "n"]])
 def test_case_that_may_matter(twd, cells):
     assert "--values" in grouped(twd, cells, code=1)
     assert len(grouped(twd, cells, "--values exact")) == len(cells)
@@ -46,7 +46,7 @@ def test_decimal_marks(twd):
     assert grouped(twd, ["1,000", "1"], delimiter=";") == {"1.000": 2}
     assert grouped(twd, ["1.000", "1"]) == {"1.000": 2}
     for cells, delimiter in [
-        (["1.000", "1,5", "1000"], ";"),
+        (["1.000", "1,5", "2.5"], ";"),
         (["1.200", "950"], ";"),
         (["1,200", "950"], ","),
     ]:
@@ -63,9 +63,9 @@ def test_decimal_marks(twd):
         ("编号", lambda n: n, 5, "", True),
         ("case", lambda n: f"x{n + 1}", 5, "", True),
         ("id", lambda n: n % 2, 5, "", False),
-        ("animal", lambda n: f"{n * n}th", 49, "", False),
-        ("animal", lambda n: f"{n * n}th", 50, "", True),
-        ("animal", lambda n: f"{n * n}th", 50, "--count n", False),
+        ("animal", lambda n: f"pet {n * n}", 49, "", False),
+        ("animal", lambda n: f"pet {n * n}", 50, "", True),
+        ("animal", lambda n: f"pet {n * n}", 50, "--count n", False),
         ("serial", lambda n: 1000 + n * 7 % 50, 50, "", True),
         ("income", lambda n: n * n, 50, "", False),
         ("id", lambda n: n, 5, "--id none", False),
@@ -96,11 +96,11 @@ def test_codes_that_look_like_one_number(twd):
     assert grouped(twd, ["3.1", "3.10"], "--text a") == {"3.1": 1, "3.10": 1}
 
 
-def test_a_word_among_numbers_is_named_and_makes_no_row_names(twd):
+def test_gaps_and_units_among_numbers_make_no_row_names(twd):
     rows = [["low", n * n, f"{n * 1.5}%", "yes"] for n in range(60)] + [["low", "NULL", "", "no"]]
     run = twd(f"classify - {RULE}", as_csv([["a", "income", "rate", "d"], *rows]))
     assert run.json["attributes"] == ["a", "income", "rate"]
-    assert "Read 'income' as text, not numbers, because of 'NULL'" in run.err
+    assert run.json["kinds"] == {"a": "category", "income": "number", "rate": "number"}
 
 
 def test_any_files_semicolons_put_thousands_in_doubt(twd):

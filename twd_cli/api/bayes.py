@@ -12,7 +12,7 @@ from twd_cli.decisions.bayes import BayesDecisions
 from twd_cli.options import ReadingOptions, Switch
 from twd_cli.reading.inputs.likelihoods import read_evidence
 from twd_cli.reading.inputs.priors import Priors, in_class_order, read_priors
-from twd_cli.reading.inputs.scores import class_columns
+from twd_cli.reading.inputs.score_columns import class_columns
 from twd_cli.reading.table import TableSource
 from twd_cli.views.bayes import bayes_document
 
@@ -37,6 +37,7 @@ def bayes(
     ordered, table = in_class_order(typed, matrix.classes), inputs.reader(likelihoods, "list")
     names = [name for name in class_columns(table, matrix.classes, None, one_is_enough=False) if name]
     batch = table.whole()
-    evidence = read_evidence(table, batch, names, ordered, log)
+    evidence = table.rejects.sound(batch, lambda rows: read_evidence(table, rows, names, ordered, log))
+    assert evidence is not None
     rows = Batch(batch.names, batch.arrays, frame=batch.frame)  # without the way back to the file
     return Result(BayesDecisions(matrix, table.name, rows, names, ordered, evidence), bayes_document, inputs)

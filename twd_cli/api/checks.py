@@ -1,6 +1,6 @@
 """Each function takes only the options that it obeys, and only the values that their types allow."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache, wraps
 from typing import Annotated, Any, ParamSpec, TypeVar, get_args, get_origin, get_type_hints
 
@@ -49,7 +49,7 @@ def _value(name: str, value: Any, kind: Any) -> Any:
         return value
     if isinstance(value, np.generic | np.ndarray | pd.Index | pd.Series):
         value = value.tolist()
-    elif isinstance(value, Iterable) and not isinstance(value, str):
+    elif isinstance(value, Iterable) and not isinstance(value, str | Mapping):
         value = list(value)
     try:
         return msgspec.convert(value, described[0])

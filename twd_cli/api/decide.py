@@ -1,9 +1,7 @@
 """Actions from any model's probabilities."""
 
-from dataclasses import replace
-from typing import Unpack
-
-import numpy as np
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Unpack
 
 from twd_cli.amounts import Amount
 from twd_cli.api.checks import checked
@@ -14,15 +12,15 @@ from twd_cli.core.costs import CostMatrix
 from twd_cli.decisions.stream import DecidedScores
 from twd_cli.errors import InputError, UsageError
 from twd_cli.learn.calibration import Calibration, fit_calibration
-from twd_cli.options import Names, RowOptions, Switch, split_names
+from twd_cli.options import Label, Names, RowOptions, Switch, split_names
 from twd_cli.reading.inputs.cost_file import CostFile
-from twd_cli.reading.inputs.scores import (
-    ScoreFile,
+from twd_cli.reading.inputs.score_columns import (
     class_columns,
     classes_from_header,
-    read_truth,
+    named_columns,
     scored_labels,
 )
+from twd_cli.reading.inputs.scores import ScoreFile, read_truth
 from twd_cli.reading.table import TableReader, TableSource
 from twd_cli.views.stream import decide_document
 from twd_cli.words import listed
@@ -36,6 +34,9 @@ def decide(
     alpha: Amount | None = None,
     beta: Amount | None = None,
     classes: Names = None,
+    score: Annotated[
+        str | Sequence[str] | Mapping[Label, Label] | None, "CLASS=COL, a list of those, or a dict"
+    ] = None,
     logits: Switch = False,
     calibrate: TableSource | None = None,
     capacity: Amount | None = None,
@@ -44,6 +45,7 @@ def decide(
 ) -> Result:
     """Give each row its action of least risk, from a column of probabilities for each class.
 
+    `score` names the classes' columns, where their own names do not show it.
     `decision` names the column of true classes, if there is one. The rows are read when they are asked for.
     Sections: summary, regions, confusion, rows.
     """
@@ -54,39 +56,63 @@ def decide(
     # Beside --calibrate, only the labelled file needs to have the true classes.
     lacks_truth = calibrate is not None and table.find(str(options.get("decision"))) is None
     truth = None if lacks_truth else table.named("decision")
-    matrix = _matrix(rule, table, truth, split_names(classes))
+    named = _named_scores(score)
+    matrix = _matrix(rule, table, truth, split_names(classes), list(named))
     limit = None if capacity is None else Capacity.of(capacity, matrix)
-    source = ScoreFile(table, matrix.classes, class_columns(table, matrix.classes, truth, True), logits)
-    calibration = None if calibrate is None else _calibration(inputs.reader(calibrate, "list"), source)
+    source = _score_file(table, matrix.classes, truth, named, logits)
+    calibration = None if calibrate is None else _calibration(inputs.reader(calibrate, "list"), source, named)
     return Result(DecidedScores(matrix, table, truth, limit, source, calibration), decide_document, inputs)
 
 
-def _matrix(rule: Costs, table: TableReader, truth: str | None, named: list[str]) -> CostMatrix:
+def _matrix(
+    rule: Costs, table: TableReader, truth: str | None, named: list[str], scored: list[str]
+) -> CostMatrix:
     if isinstance(rule, CostFile):
-        matrix = rule.matrix(scored_labels(table, [*rule.rows, *rule.columns], truth))
+        matrix = rule.matrix(scored or scored_labels(table, [*rule.rows, *rule.columns], truth))
         if matrix.rule != "yao":
             if named:
                 raise UsageError(f"{rule.name} names the classes, so --classes is not needed.")
             return matrix
-    return rule.matrix(named or classes_from_header(table, truth))
+    scored = scored if len(scored) != 1 else [*scored, f"not {scored[0]}"]
+    return rule.matrix(named or scored or classes_from_header(table, truth))
 
 
-def _calibration(past: TableReader, like: ScoreFile) -> Calibration:
-    named, classes = past.named("decision"), like.classes
-    columns = class_columns(past, classes, named, True)
-    others = [name for name in past.names if name not in columns]
-    if not named and len(others) != 1:
+def _named_scores(score: str | Sequence[str] | Mapping[Label, Label] | None) -> dict[str, str]:
+    if isinstance(score, Mapping):
+        return {str(name): str(column) for name, column in score.items()}
+    pairs = [text.partition("=") for text in ([score] if isinstance(score, str) else score or [])]
+    named = {name.strip(): column.strip() for name, _, column in pairs}
+    if len(named) < len(pairs) or not all(name and column for name, column in named.items()):
+        raise UsageError("--score takes CLASS=COL, once for each class.")
+    return named
+
+
+def _score_file(
+    table: TableReader, classes: tuple[str, ...], truth: str | None, named: Mapping[str, str], logits: bool
+) -> ScoreFile:
+    columns = named_columns(table, classes, named) if named else class_columns(table, classes, truth, True)
+    return ScoreFile(table, classes, columns, logits)
+
+
+def _calibration(past: TableReader, like: ScoreFile, named: Mapping[str, str]) -> Calibration:
+    decision, classes = past.named("decision"), like.classes
+    file = _score_file(past, classes, decision, named, like.logits)
+    others = [name for name in past.names if name not in file.columns]
+    if not decision and len(others) != 1:
         raise UsageError(
             f"--calibrate needs the true classes in {past.name}: name their column with --decision.",
             f"Its columns: {listed(past.names)}",
         )
-    batch = past.whole()
-    probabilities, _ = replace(like, table=past, columns=columns).probabilities(batch)
-    truth = read_truth(batch, named or others[0], classes, past)
+    read = past.rejects.sound(
+        past.whole(),
+        lambda rows: (file.read(rows)[0], read_truth(rows, decision or others[0], classes, past)),
+    )
+    if read is None:
+        raise past.no_rows()
+    scores, truth = read
     if absent := [name for index, name in enumerate(classes) if index not in truth]:
         raise InputError(
             f"{past.name} has no row of the class {listed(absent)}, so calibrating would rule it out.",
             "Give --calibrate past scores with rows of every class.",
         )
-    known = np.flatnonzero(truth >= 0)
-    return fit_calibration(probabilities[known], truth[known])
+    return fit_calibration(file.logarithms(scores[truth >= 0]), truth[truth >= 0])

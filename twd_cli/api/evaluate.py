@@ -1,10 +1,14 @@
 """The cost to expect: of a way of fitting, of a saved model, or of actions from elsewhere."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Unpack
+
+import numpy as np
 
 from twd_cli.amounts import Amount
 from twd_cli.api.checks import checked
+from twd_cli.api.fit import refuse_numbering
 from twd_cli.api.inputs import Costs, CostSource, Inputs, ModelSource, PriceSource, matched, prices_of
 from twd_cli.api.result import Result
 from twd_cli.core.bill import Bill
@@ -15,7 +19,7 @@ from twd_cli.evaluation.assessment import Assessment, PricedRows
 from twd_cli.evaluation.evaluation import Evaluation, Policy
 from twd_cli.evaluation.validation import POLICY_NAMES, cross_validate
 from twd_cli.models.model import ModelInUse
-from twd_cli.options import Bins, FitOptions, FromTwo, FromZero, Label, Method, Name, TableOptions
+from twd_cli.options import Bins, FitOptions, FromTwo, FromZero, Label, Method, Name, Names, TableOptions
 from twd_cli.reading.counting.decision_table import DecisionTable, count_for_model, count_table
 from twd_cli.reading.inputs.action_column import read_actions
 from twd_cli.reading.inputs.price_file import PriceFile
@@ -39,6 +43,7 @@ def evaluate(
     actions: Name = None,
     capacity: Amount | None = None,
     test_costs: PriceSource | None = None,
+    allow_unseen: Names = None,
     **options: Unpack[TableOptions],
 ) -> Result:
     """Cross-validate `fit` (10 folds, seed 0); or price a `model`, or the column of `actions`, on these rows.
@@ -60,8 +65,12 @@ def evaluate(
             "--actions", {**learning, "--model": model, "--capacity": capacity, "--test-costs": test_costs}
         )
     if model is not None:
-        _refuse_beside("--model", learning)
-        outcome = _saved(inputs, table, inputs.model(model, costs), price_file, capacity)
+        _refuse_beside(
+            "--model", {**learning, "--text": options.get("text"), "--number": options.get("number")}
+        )
+        outcome = _saved(inputs, table, inputs.model(model, costs), price_file, capacity, allow_unseen)
+    elif allow_unseen is not None:
+        raise UsageError("--allow-unseen is for the attributes of a --model.")
     elif costs is None:
         raise UsageError("Give --costs FILE, or a --model, which has costs of its own.")
     elif actions is not None:
@@ -89,14 +98,27 @@ def _given_actions(inputs: Inputs, source: TableSource, rule: Costs, actions: La
     column = reader.column(actions, "--actions")
     table, costs = matched(inputs.counted(count_table(reader, [column])), rule)
     costs.require_one_action("evaluate")
-    bill = Bill.of(table.counts.decision.codes, read_actions(table, costs), table.counts.weights, costs)
-    return Evaluation(costs, table.facts, Policy("actions", f"The column {column}", bill))
+    taken = read_actions(table, costs)
+    if not (counts := table.counts.take(np.flatnonzero(taken >= 0))).rows:
+        raise reader.no_rows()
+    bill = Bill.of(counts.decision.codes, taken[taken >= 0], counts.weights, costs)
+    return Evaluation(
+        costs, replace(table, counts=counts).facts, Policy("actions", f"The column {column}", bill)
+    )
 
 
 def _saved(
-    inputs: Inputs, source: TableSource, use: ModelInUse, file: PriceFile | None, capacity: Amount | None
+    inputs: Inputs,
+    source: TableSource,
+    use: ModelInUse,
+    file: PriceFile | None,
+    capacity: Amount | None,
+    allow_unseen: Names,
 ) -> Evaluation:
-    table, predictor = inputs.counted(count_for_model(inputs.reader(source), use)), use.predictor
+    table, predictor = (
+        inputs.counted(count_for_model(inputs.reader(source), use, allow_unseen)),
+        use.predictor,
+    )
     places = _places(capacity, table, use.costs)
     columns = [
         table.reader.column(attribute.name, "the model needs it") for attribute in predictor.attributes
@@ -120,6 +142,7 @@ def _cross_validated(
 ) -> Evaluation:
     if table.counts.rows < 2:
         raise InputError(f"{table.reader.name} has one row, so none can be held out.")
+    refuse_numbering(table)
     places, prices = _places(capacity, table, costs), prices_of(table, file) if file else None
     found = cross_validate(table.counts, costs, options, folds, prices)
     assessed = {key: Assessment(rows, costs, places) for key, rows in found.priced.items()}

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from twd_cli.amounts import Amount, as_amount
+from twd_cli.api.output import check_output
 from twd_cli.core.arrays import Floats
 from twd_cli.core.costs import CostMatrix, YaoCosts
 from twd_cli.core.prices import PriceList
@@ -19,6 +20,7 @@ from twd_cli.models.model import Model, ModelInUse
 from twd_cli.options import Bins, CostOptions, FilePath, TableOptions
 from twd_cli.reading.cells.values import match_labels
 from twd_cli.reading.counting.decision_table import DecisionTable, count_table
+from twd_cli.reading.faults import Rejects
 from twd_cli.reading.inputs.bare_costs import BareCosts, in_label_order
 from twd_cli.reading.inputs.cost_file import CostFile, parse_cost_file, with_labels_first
 from twd_cli.reading.inputs.price_file import PriceFile, parse_price_file
@@ -49,9 +51,15 @@ class Inputs:
         self.options = cast(TableOptions, options)
         self.paths: list[str] = []
         self.notes: list[str] = []
+        self.rejects: list[tuple[tuple[str, ...], Rejects]] = []  # of each table, with its columns
+        self.rejected: int | None = None  # once they have been written
 
     def reader(self, source: TableSource, content: Content = "cases", reread: bool = False) -> TableReader:
-        return self._opened(TableReader(source, self.options, content, reread))
+        reader = self._opened(TableReader(source, self.options, content, reread))
+        if (path := self.options.get("rejects")) is not None:
+            check_output(path, self.paths)
+            self.rejects.append((reader.names, reader.rejects))
+        return reader
 
     def counted(self, table: DecisionTable) -> DecisionTable:
         self.notes += table.notes

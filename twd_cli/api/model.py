@@ -5,7 +5,7 @@ from typing import Any, Unpack
 
 from twd_cli.api.checks import checked
 from twd_cli.api.inputs import CostSource, Inputs, ModelSource
-from twd_cli.api.output import replacing
+from twd_cli.api.output import check_model_path, replacing
 from twd_cli.api.predict import predict
 from twd_cli.api.result import Result
 from twd_cli.decisions.descriptions import Description, describe
@@ -32,6 +32,7 @@ class Fitted(Result):
 
     def save(self, path: FilePath) -> None:
         """Write the model file. A failure leaves an old file whole."""
+        check_model_path(path, self.inputs.paths)
         with replacing(path, self.inputs.paths) as file:
             file.write(model_bytes(self.model))
 

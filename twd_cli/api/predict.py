@@ -10,7 +10,7 @@ from twd_cli.api.inputs import CostSource, Inputs, ModelSource
 from twd_cli.api.result import Result
 from twd_cli.core.capacity import Capacity
 from twd_cli.decisions.predictions import Predictions
-from twd_cli.options import RowOptions, Switch
+from twd_cli.options import AttributeOptions, Names, Switch
 from twd_cli.reading.cells.new_cells import NewCells
 from twd_cli.reading.table import TableSource
 from twd_cli.views.predict import predict_document
@@ -29,8 +29,9 @@ def predict(
     reasons: Annotated[int, Meta(ge=1, le=1000), "a whole number from 1 to 1,000"] | None = None,
     capacity: Amount | None = None,
     final: Switch = False,
+    allow_unseen: Names = None,
     reread: Switch = True,
-    **options: Unpack[RowOptions],
+    **options: Unpack[AttributeOptions],
 ) -> Result:
     """Give each row its action of least risk, under `costs` or else those that the model was fitted with.
 
@@ -43,7 +44,9 @@ def predict(
     use = inputs.model(model, costs)
     limit = None if capacity is None else Capacity.of(capacity, use.costs)
     source = inputs.reader(table, "new rows", reread or capacity is not None)
-    cells = NewCells(source, use.model, may_lack=use.predictor.orders_tests and not final)
+    cells = NewCells(source, use.model, allow_unseen, may_lack=use.predictor.orders_tests and not final)
+    if not use.predictor.orders_tests:  # a plan's rows are meant to have gaps
+        cells.refuse_broken_feed(source)
     if cells.absent:
         lacking = listed(cells.absent, 12)
         inputs.notes.append(

@@ -9,7 +9,7 @@ from twd_cli.api.checks import checked
 from twd_cli.api.inputs import CostSource, Inputs, PriceSource, prices_of
 from twd_cli.api.result import Result
 from twd_cli.errors import UsageError
-from twd_cli.learn.bins import FEW_NUMBERS
+from twd_cli.learn.levels import FEW_NUMBERS
 from twd_cli.options import Bins, Switch, TableOptions
 from twd_cli.reading.table import TableSource
 from twd_cli.roughsets.outcomes import Reducts

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from typing import Any
 
@@ -12,6 +12,7 @@ from twd_cli.amounts import Amount
 from twd_cli.api.gates import Verdict, gated, verdict
 from twd_cli.api.inputs import Inputs
 from twd_cli.api.output import replacing
+from twd_cli.api.rejects import write_rejects
 from twd_cli.decisions.outcome import Outcome
 from twd_cli.options import FilePath, Names, split_names
 from twd_cli.render.document import Document
@@ -19,6 +20,7 @@ from twd_cli.render.formats import check_sections, format_of, render
 from twd_cli.render.frames import as_frame
 from twd_cli.render.grid import parts_for_people
 from twd_cli.render.json import plain
+from twd_cli.words import counted
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,13 +31,22 @@ class Result:
     view: Callable[[Any], Document]  # of the outcome
     inputs: Inputs
 
+    def __post_init__(self) -> None:
+        """With --rejects, every row is read now, so that their file is there when the call returns."""
+        if (path := self.inputs.options.get("rejects")) is not None:
+            self.outcome.summary  # noqa: B018
+            self.inputs.rejected = rows = write_rejects(path, self.inputs.rejects, self.inputs.paths)
+            self.inputs.rejects = []
+            self.inputs.notes += [f"Set {counted(rows, 'bad row')} aside in {path}."] if rows else []
+
     @property
     def document(self) -> Document:
-        return self.view(self.outcome)
+        return replace(self.view(self.outcome), figures=self)
 
     @property
     def summary(self) -> dict[str, Any]:
-        return dict(plain(self.outcome.summary))
+        rejected = {} if self.inputs.rejected is None else {"rejected": self.inputs.rejected}
+        return dict(plain({**self.outcome.summary, **rejected}))
 
     @property
     def data(self) -> dict[str, Any]:

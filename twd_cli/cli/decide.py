@@ -18,14 +18,17 @@ from twd_cli.cli.deliver import delivers, gate_options
 @options.threshold_options
 @options.columns("--classes A,B", "The classes, where thresholds or Yao's costs name none.")
 @options.row_options
+@options.columns(
+    "--score CLASS=COL", "A class's column, where its name does not show it; may be repeated.", multiple=True
+)
 @gate_options
 @delivers(["summary", "regions", "confusion", "rows"], default_format="csv")
 def decide(**flags: Any) -> "twd_cli.Result":
     """\b
     Example: twd decide scores.csv --costs costs.csv --capacity 10%
 
-    Passes each row through, and adds its action and risk. A class's column is called <class>, p_<class>,
-    prob_<class> or .pred_<class>; with two classes, one is enough. - is stdin.
+    Passes each row through, and adds its action and risk. The classes' columns are called <class>, or
+    share any prefix, as in p_<class>; with two classes, one is enough. - is stdin.
 
     --max-cost tests the expected cost; or with --decision, the real cost, which is then reported too.
     """

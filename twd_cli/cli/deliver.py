@@ -4,9 +4,10 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import partial, wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -14,7 +15,7 @@ import click
 from twd_cli.amounts import as_amount
 from twd_cli.cli.options import Command, Decorator, flag, together
 from twd_cli.cli.progress import progress_bar
-from twd_cli.errors import UsageError
+from twd_cli.errors import TwdError, UsageError
 from twd_cli.render.formats import FORMATS, Screen, check_format, check_sections, format_of, render
 from twd_cli.words import printable
 
@@ -76,6 +77,10 @@ def delivers(
             show = list(dict.fromkeys(name.strip() for names in show for name in names.split(",")))
             check_format(format)
             check_sections(show, sections)
+            if flags.get("rejects") and os.path.abspath(flags["rejects"]) == os.path.abspath(
+                flags.get("output", path)
+            ):
+                raise UsageError("--rejects needs a file of its own.")
             gates = {gate: flags.pop(gate) for gate in GATES if gate in flags}
             if "rows" in sections:
                 flags["reread"] = _needs_second_pass(format, show, rows_come_first=default_format == "csv")
@@ -111,7 +116,7 @@ def _note(notes: Iterable[str], quiet: bool) -> None:
 def _write(
     result: "Result", path: str, format: str, show: Sequence[str], limit: int | None, hide_progress: Command
 ) -> None:
-    from twd_cli.api.output import replacing
+    from twd_cli.api.output import is_stream, replacing
 
     on_terminal = path == "-" and sys.stdout.isatty()
     sized = on_terminal or "COLUMNS" in os.environ
@@ -122,9 +127,26 @@ def _write(
         if path == "-"
         else replacing(path, result.inputs.paths) as file
     ):
-        for chunk in render(result.document, format, show, limit, screen, result.inputs.options.get("jobs")):
+        chunks = render(result.document, format, show, limit, screen, result.inputs.options.get("jobs"))
+        for chunk in _owning_up(chunks) if path == "-" or is_stream(Path(path)) else chunks:
             if on_terminal:
                 hide_progress()
                 if format in FOR_PROGRAMS:  # these are exact, but a terminal would obey what they hold
                     chunk = _CONTROLS.sub(lambda found: b"\\u%04x" % found[0][-1], chunk)
             file.write(chunk)
+
+
+def _owning_up(chunks: Iterable[bytes | memoryview]) -> Iterator[bytes | memoryview]:
+    """What has gone down a pipe cannot be taken back, and may look complete."""
+    begun = False
+    try:
+        for chunk in chunks:
+            yield chunk
+            begun = True
+    except TwdError as error:
+        if begun:
+            error.args = (
+                *error.args,
+                "The output is partial: it stops short of this. -o FILE writes all or nothing.",
+            )
+        raise

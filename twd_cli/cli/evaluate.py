@@ -17,6 +17,7 @@ from twd_cli.cli.deliver import delivers, gate_options
 @options.costs_option()
 @options.test_costs_option
 @options.table_options
+@options.allow_unseen_option
 @gate_options
 @delivers(["summary", "baselines", "confusion", "reliability"])
 def evaluate(**flags: Any) -> "twd_cli.Result":

@@ -1,11 +1,14 @@
 """The flags that commands share. Each has the name of the Python function's argument, which checks it."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import click
+
+from twd_cli.errors import UsageError
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -23,6 +26,13 @@ class Flag(click.Option):
 
 
 class Grouped(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """click would let a flag's second value replace its first."""
+        for param, times in Counter(self.make_parser(ctx).parse_args(list(args))[2]).items():
+            if times > 1 and isinstance(param, click.Option) and not (param.multiple or param.is_flag):
+                raise UsageError(f"{param.opts[-1]} takes one value, but is given {times} times.")
+        return super().parse_args(ctx, args)
+
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         headings: dict[str, list[tuple[str, str]]] = {"Options": []}
         for param in self.get_params(ctx):
@@ -98,12 +108,22 @@ reading_options = together(
     reading("--header/--no-header", "With no header, the columns are c1, c2, …"),
     reading("--skip N", "The lines above the header."),
     reading("--sheet NAME", "The sheet of a workbook.  [default: the first]"),
+    reading("--quotes csv|none", "Whether a quote opens a cell, or is an ordinary character."),
     reading("--values fold|exact", "Whether Sunny and sunny are one value."),
+)
+rejects_option = reading("--rejects FILE", "Write each bad row here with its line and the reason, and go on.")
+attribute_options = together(
+    reading("--missing WORD,…", "Further words for a missing value, such as unknown or -999."),
+    reading("--date-format FORMAT", "Such as %d/%m/%Y, where the dates themselves do not show it."),
+)
+allow_unseen_option = columns(
+    "--allow-unseen A,B", "Decide rows whose values of these the model does not know."
 )
 row_options = together(
     columns("--decision COL", "The column of true classes, if there is one."),
     columns("--skip-unlabelled", "Decide rows with no class, but do not price them."),
     reading_options,
+    rejects_option,
     jobs_option,
 )
 table_options = together(
@@ -113,8 +133,11 @@ table_options = together(
     columns("--id COL|none", "The column of row names.  [default: found]"),
     columns("--count COL", "The column that says how many rows each line stands for."),
     columns("--text A,B", "Read these as text, so that 3.1 and 3.10 differ."),
+    columns("--number A,B", "Read these as numbers, though they look like codes or row names."),
     columns("--skip-unlabelled", "Leave out rows with no class."),
     reading_options,
+    attribute_options,
+    rejects_option,
     jobs_option,
     flag("Scale", "--scheduler ADDRESS|local", "Count the rows on a Dask cluster."),
 )

@@ -16,6 +16,8 @@ from twd_cli.cli.deliver import delivers, gate_options
 @options.capacity_option
 @options.costs_option()
 @options.row_options
+@options.allow_unseen_option
+@options.attribute_options
 @gate_options
 @delivers(["summary", "regions", "confusion", "rows"], default_format="csv")
 def predict(**flags: Any) -> "twd_cli.Result":

@@ -1,4 +1,4 @@
-"""A batch of rows as columns of text, whatever kind of file they came from."""
+"""A batch of rows as columns, whatever kind of file they came from."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from twd_cli.core.arrays import Ints, Texts
 from twd_cli.core.counts import Column
+from twd_cli.core.typed_cells import MIXED, as_written, typed_numbers
 
 
 class Place(NamedTuple):
@@ -30,10 +31,10 @@ def _by_position(record: int) -> Place:
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """Records with their cells trimmed, and otherwise as written. An empty cell is "", never null."""
+    """Records as they were written, but for the spaces around text. An empty text is "", never null."""
 
     names: tuple[str, ...]
-    arrays: Sequence[pa.Array]  # of strings, or dictionaries of strings
+    arrays: Sequence[pa.Array]  # of strings, dictionaries of strings, or typed cells
     place: Callable[[int], Place] = _by_position  # of a record
     frame: pd.DataFrame | None = None  # the same rows, where the input was a DataFrame
 
@@ -42,22 +43,32 @@ class Batch:
 
     @property
     def is_text(self) -> bool:
-        return not isinstance(self.arrays[0], pa.DictionaryArray)
+        return all(array.type == pa.string() for array in self.arrays)
 
     @cached_property
     def _by_name(self) -> dict[str, pa.Array]:
         return dict(zip(self.names, self.arrays, strict=True))
 
     def cells(self, name: str) -> Texts:
-        return _decoded(self._by_name[name])
+        return as_written(self.array(name))
+
+    def array(self, name: str) -> pa.Array:
+        return self._by_name[name]
 
     def column(self, name: str) -> Column:
-        """The column, with its values in order of first appearance."""
-        array = self._by_name[name]
-        if not isinstance(array, pa.DictionaryArray):
+        """The column, with its values in order of first appearance. Typed cells keep their numbers."""
+        array = self.array(name)
+        if isinstance(array, pa.DictionaryArray):
+            codes, used = pd.factorize(array.indices.to_numpy())
+            return Column.of(name, array.dictionary.take(used)).take(codes)
+        if array.type == pa.string():
             return Column.of(name, array)
-        codes, used = pd.factorize(array.indices.to_numpy())
-        return Column.of(name, array.dictionary.take(used)).take(codes)
+        if array.type == MIXED:
+            each = Column(name, as_written(array), np.arange(len(array)), typed_numbers(array))
+        else:
+            distinct = Column.of(name, array)
+            each = Column(name, as_written(distinct.values), distinct.codes, typed_numbers(distinct.values))
+        return Column.joined([each])
 
     def renamed(self, names: tuple[str, ...], order: tuple[str, ...]) -> "Batch":
         """With these names for its columns, and the columns in this order."""
@@ -83,12 +94,21 @@ def joined(batches: Sequence[Batch]) -> Batch:
 
     columns = zip(*(batch.arrays for batch in batches), strict=True)
     frames = [batch.frame for batch in batches if batch.frame is not None]
-    arrays = [pa.concat_arrays(list(map(_decoded, parts))) for parts in columns]
+    arrays = list(map(_end_to_end, columns))
     return Batch(names, arrays, place, frame=pd.concat(frames) if frames else None)
 
 
-def _decoded(array: pa.Array) -> Texts:
-    return array.dictionary_decode() if isinstance(array, pa.DictionaryArray) else array
+def _end_to_end(parts: Sequence[pa.Array]) -> pa.Array:
+    """Files may hold one column in different types."""
+    if len({part.type for part in parts}) == 1 and not isinstance(parts[0], pa.DictionaryArray):
+        return pa.concat_arrays(parts)
+    texts, numbers = pa.concat_arrays(list(map(as_written, parts))), list(map(typed_numbers, parts))
+    if all(own is None for own in numbers):
+        return texts
+    filled = [
+        np.full(len(part), np.nan) if own is None else own for part, own in zip(parts, numbers, strict=True)
+    ]
+    return pa.StructArray.from_arrays([texts, np.concatenate(filled)], fields=list(MIXED))
 
 
 class GroupedRows(NamedTuple):

@@ -26,6 +26,16 @@ class Stance(IntEnum):
     DEFER = 2
 
 
+DEFERRALS = (
+    "bnd",
+    "defer",
+    "refer",
+    "review",
+    "manual",
+    "abstain",
+    "ask",
+    "undecided",
+)  # unless a class's name
 STATEMENTS = {"POS": Stance.ACCEPT, "BND": Stance.DEFER, "NEG": Stance.REJECT}
 
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from twd_cli.core.arrays import Floats, Ints, Texts, code_type, first_positions, slices, sum_by
 from twd_cli.core.keys import Coded, partition
+from twd_cli.core.kinds import CATEGORY, Kind
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +21,9 @@ class Column:
     name: str
     values: Texts
     codes: Ints
-    numbers: Floats | None = None  # for a numeric column: each value's number, NaN where it is missing
+    # [value] its number, or NaN for a gap or a word. Until its kind is read, only typed cells have one.
+    numbers: Floats | None = None
+    kind: Kind = CATEGORY
 
     @classmethod
     def of(cls, name: str, cells: Texts | Sequence[str | None]) -> Self:
@@ -31,11 +34,13 @@ class Column:
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         """The parts end to end, on one set of values."""
-        if len(parts) == 1:
-            return parts[0]
         common = cls.of(parts[0].name, pa.concat_arrays([part.values for part in parts]))
         recodings = np.split(common.codes, np.cumsum([len(part.values) for part in parts]))
         codes = [recoding.take(part.codes) for recoding, part in zip(recodings, parts, strict=False)]
+        if any(part.numbers is not None for part in parts):
+            numbers = np.full(len(common.values), np.nan)
+            np.fmax.at(numbers, common.codes, np.concatenate([part.value_numbers for part in parts]))
+            common = replace(common, numbers=numbers)
         return replace(common, codes=np.concatenate(codes))
 
     def take(self, entries: Ints | slice) -> Self:
@@ -45,7 +50,9 @@ class Column:
         """Without the values that no entry has; the rest in order of first appearance."""
         codes, used = pd.factorize(self.codes)
         numbers = None if self.numbers is None else self.numbers[used]
-        return type(self)(self.name, self.values.take(used), codes.astype(code_type(len(used))), numbers)
+        return replace(
+            self, values=self.values.take(used), codes=codes.astype(code_type(len(used))), numbers=numbers
+        )
 
     @property
     def coded(self) -> Coded:
@@ -169,6 +176,8 @@ class Counts:
 
 def merge(parts: Sequence[Counts]) -> Counts:
     """The rows of all the parts, in order."""
+    if len(parts) == 1:
+        return parts[0]
     return Counts(
         tuple(Column.joined(columns) for columns in zip(*(part.attributes for part in parts), strict=True)),
         Column.joined([part.decision for part in parts]),

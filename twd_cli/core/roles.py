@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from twd_cli.core.arrays import Floats
+from twd_cli.core.kinds import Kind
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Roles:
     ignored: tuple[str, ...]
     count: str | None
     carried: tuple[str, ...]  # kept beside the attributes, and not decided by
+    rising: tuple[str, ...]  # attributes that may be a numbering of the rows, or a sorted measurement
     nearly_unique: tuple[str, ...]  # attributes that leave most rows alone in their groups
 
     def uses(self, name: str) -> bool:
@@ -30,12 +32,14 @@ class TableFacts:
     name: str
     roles: Roles
     class_sizes: Mapping[str, int]
+    kinds: Mapping[str, Kind]  # by attribute
     cuts: Mapping[str, Floats] | None  # None unless numbers were binned
 
     @property
     def data(self) -> dict[str, Any]:
         """What JSON tells of it."""
-        return {"decision": self.roles.decision, "attributes": self.roles.attributes}
+        kinds = {name: kind.name for name, kind in self.kinds.items()}
+        return {"decision": self.roles.decision, "attributes": self.roles.attributes, "kinds": kinds}
 
     @property
     def cut_data(self) -> dict[str, Any]:

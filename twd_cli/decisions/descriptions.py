@@ -12,6 +12,7 @@ import numpy as np
 from twd_cli.core.arrays import Floats, Ints
 from twd_cli.core.decisions import Decisions
 from twd_cli.core.kernel import best_constant
+from twd_cli.core.kinds import Kind
 from twd_cli.core.roles import TableFacts
 from twd_cli.decisions.outcome import Costed
 from twd_cli.models.model import ModelInUse
@@ -40,6 +41,15 @@ class Description(Costed):
         """The figures of this kind of model."""
 
     @property
+    def kinds(self) -> dict[str, Kind]:
+        """Of every attribute in the table, where it has just been fitted.
+
+        The learner may have found a code.
+        """
+        read = self.training.table.kinds if self.training else {}
+        return {**read, **{attribute.name: attribute.kind for attribute in self.use.predictor.attributes}}
+
+    @property
     def baseline(self) -> tuple[int, Fraction] | None:
         return None if self.costs.per_class else best_constant(self.use.class_sizes, self.costs)
 
@@ -62,10 +72,9 @@ class Description(Costed):
             "rule": self.costs.rule,
             "decision": self.use.model.decision,
             "attributes": [attribute.name for attribute in attributes],
+            "kinds": {name: kind.name for name, kind in self.kinds.items()},
             **super().data,
-            "cuts": {
-                attribute.name: attribute.cuts for attribute in attributes if attribute.cuts is not None
-            },
+            "cuts": {attribute.name: attribute.cuts for attribute in attributes if attribute.is_binned},
         }
 
 

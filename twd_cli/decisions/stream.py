@@ -5,7 +5,8 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from twd_cli.decisions.outcome import Gated
 from twd_cli.decisions.totals import Scored, Totals
 from twd_cli.learn.calibration import Calibration
 from twd_cli.models.answers import Answers
-from twd_cli.reading.inputs.scores import BareRows, ScoreFile, read_truth
+from twd_cli.reading.inputs.scores import LastEmptyRows, ScoreFile, read_truth
 from twd_cli.reading.table import TableReader
 from twd_cli.threads import ordered_map
 
@@ -58,7 +59,11 @@ class DecidedRows(Gated):
             scored = self._scored(batch)
             return scored, decide(scored.answers.beliefs, self.costs)
 
-        return ordered_map(decided, self._batches(), self.table.options.get("jobs"))
+        sound = partial(self.table.rejects.sound, work=decided)
+        parts = filter(None, ordered_map(sound, self._batches(), self.table.options.get("jobs")))
+        if (first := next(parts, None)) is None:
+            raise self.table.no_rows()
+        return chain([first], parts)
 
     @cached_property
     def rationing(self) -> Rationing | None:
@@ -137,17 +142,19 @@ class DecidedScores(DecidedRows):
 
     scores: ScoreFile
     calibration: Calibration | None
-    _bare: BareRows = field(default_factory=BareRows, init=False)
+    _empty_rows: LastEmptyRows = field(default_factory=LastEmptyRows, init=False)
 
     def _batches(self) -> Iterator[Batch]:
-        return self._bare.without(self.table)
+        return self._empty_rows.without(self.table)
 
     def _scored(self, batch: Batch) -> Scored:
-        probabilities, written = self.scores.probabilities(batch)
-        if self.calibration is not None:
-            probabilities, written = self.calibration(probabilities), []
+        scores, written = self.scores.read(batch)
+        if self.calibration is None:
+            probabilities = self.scores.probabilities(scores)
+        else:
+            probabilities, written = self.calibration(self.scores.logarithms(scores)), []
         return Scored(batch, Answers(probabilities), self._truth_in(batch), written)
 
     @property
     def late_notes(self) -> list[str]:
-        return self._bare.notes()
+        return self._empty_rows.notes

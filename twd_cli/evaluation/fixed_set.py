@@ -7,7 +7,8 @@ from scipy.sparse import eye_array
 
 from twd_cli.core.arrays import Floats
 from twd_cli.core.subsets import Subset, first_attributes, members
-from twd_cli.learn.bins import FEW_NUMBERS, apply_cuts, learn_cuts
+from twd_cli.learn.bins import apply_cuts, learn_cuts
+from twd_cli.learn.levels import FEW_NUMBERS
 from twd_cli.learn.plans.fit import PlanningProblem
 from twd_cli.learn.plans.population import MOST_ENTRIES, Population
 from twd_cli.learn.scorecard.features import indicators

@@ -8,14 +8,11 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from twd_cli.core.arrays import Floats, Ints, code_type, sum_by
+from twd_cli.core.arrays import Floats, Ints, as_texts, code_type, sum_by
 from twd_cli.core.counts import Column, Counts
 from twd_cli.core.decisions import Beliefs
-from twd_cli.models.levels import Levels
-from twd_cli.options import Bins
-from twd_cli.words import number_text
+from twd_cli.core.kinds import Kind
 
-FEW_NUMBERS = 10  # a model leaves a column with no more numbers than this as categories
 SAME_ENTROPY = 1e-10  # bits per row; closer candidates tie and the lowest wins, whatever the rounding
 
 
@@ -23,7 +20,7 @@ def learn_cuts(counts: Counts, bins: Literal["auto"] | int, min_distinct: int = 
     """Cuts for each numeric attribute with more than `min_distinct` numbers: by MDL, or into equal bins."""
     cuts = {}
     for column in counts.attributes:
-        if column.numbers is None:
+        if not column.kind.is_ordered:
             continue
         numbers, rank = ranked(column)
         if len(numbers) <= min_distinct:
@@ -32,33 +29,16 @@ def learn_cuts(counts: Counts, bins: Literal["auto"] | int, min_distinct: int = 
             gaps = mdl_gaps(rank, counts.decision.codes, counts.weights)
         else:
             gaps = equal_frequency_gaps(rank, counts.weights, bins)
-        cuts[column.name] = cuts_in(gaps, numbers)
+        cuts[column.name] = cuts_in(gaps, numbers, column.kind)
     return cuts
 
 
-def learn_levels(counts: Counts, bins: Bins, equal_bins: int = 0, most_cuts: int = 0) -> tuple[Levels, ...]:
-    """How a model sees each attribute.
-
-    MDL finds only the sharp changes that a number shows by itself. The cuts of `equal_bins` beside its own
-    let a gradual change, or a joint one, be followed.
-    """
-    cuts = {} if bins == "none" else learn_cuts(counts, bins, FEW_NUMBERS)
-    if bins == "auto" and equal_bins:
-        equal = learn_cuts(counts, equal_bins, FEW_NUMBERS)
-        cuts = {name: np.union1d(found, equal[name]) for name, found in cuts.items()}
-    if most_cuts:
-        cuts = {name: found[:: -(-len(found) // most_cuts) or 1] for name, found in cuts.items()}
-    return tuple(Levels.seen_in(column, cuts.get(column.name)) for column in counts.attributes)
-
-
 def bin_column(column: Column, cuts: Floats) -> Column:
-    """The column with each number replaced by its interval's label. Missing stays missing."""
-    numbers = column.value_numbers
-    labels = [*interval_labels(cuts), None]
-    interval = np.where(np.isnan(numbers), len(cuts) + 1, np.searchsorted(cuts, numbers))
-    return Column(
-        column.name, pa.array(labels, pa.string()), interval.astype(code_type(len(labels)))[column.codes]
-    )
+    """The column with each number replaced by its interval's label. Words and gaps stay as they are."""
+    others = np.isnan(column.value_numbers)
+    labels = pa.concat_arrays([as_texts(interval_labels(cuts, column.kind)), column.values.filter(others)])
+    place = np.where(others, len(cuts) + np.cumsum(others), np.searchsorted(cuts, column.value_numbers))
+    return Column(column.name, labels, place.astype(code_type(len(labels)))[column.codes], kind=column.kind)
 
 
 def apply_cuts(counts: Counts, cuts: dict[str, Floats]) -> Counts:
@@ -66,8 +46,8 @@ def apply_cuts(counts: Counts, cuts: dict[str, Floats]) -> Counts:
     return replace(counts, attributes=tuple(attributes))
 
 
-def interval_labels(cuts: Floats) -> list[str]:
-    edges = ["-inf", *map(number_text, cuts.tolist()), "inf"]
+def interval_labels(cuts: Floats, kind: Kind) -> list[str]:
+    edges = ["-inf", *map(kind.text, cuts.tolist()), "inf"]
     return [f"({low}, {high}{')' if high == 'inf' else ']'}" for low, high in pairwise(edges)]
 
 
@@ -83,9 +63,14 @@ def ranked(column: Column) -> tuple[Floats, Ints]:
     return distinct, rank[column.codes]
 
 
-def cuts_in(gaps: Ints, numbers: Floats) -> Floats:
+def cuts_in(gaps: Ints, numbers: Floats, kind: Kind) -> Floats:
     """A cut in each gap. Gap i lies between numbers i and i + 1."""
-    return np.array([_between(*numbers[gap : gap + 2].tolist()) for gap in gaps], dtype=np.float64)
+    cuts = np.array([_between(*numbers[gap : gap + 2].tolist()) for gap in gaps], dtype=np.float64)
+    # A date is cut at a midnight where there is one, and else at a whole second.
+    for per_day in (86400, 1) if kind.name == "date" else ():
+        whole = np.floor(cuts * per_day) / per_day
+        cuts = np.where(whole >= numbers[gaps], whole, cuts)
+    return cuts
 
 
 def _between(low: float, high: float) -> float:

@@ -12,8 +12,8 @@ from twd_cli.core.costs import CostMatrix
 from twd_cli.core.counts import Column, Counts
 from twd_cli.core.kernel import decide
 from twd_cli.core.pricing import leave_one_out_cost
-from twd_cli.learn.bins import learn_levels
 from twd_cli.learn.folds import splits
+from twd_cli.learn.levels import learn_levels
 from twd_cli.models.answers import Predictor
 from twd_cli.models.levels import levels_in
 from twd_cli.models.table import CountTable

@@ -11,6 +11,7 @@ from msgspec import Meta
 
 from twd_cli.core.costs import Action, CostMatrix, Rule, Stance, statements
 from twd_cli.errors import InputError
+from twd_cli.models.migration import from_version_1
 from twd_cli.models.model import Model
 from twd_cli.models.schema import (
     AttributePart,
@@ -27,7 +28,7 @@ from twd_cli.models.schema import (
 from twd_cli.words import quoted
 
 KIND = "twd-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PARTS: dict[str, Any] = {"scorecard": ScorecardPart, "table": TablePart, "plan": PlanPart}  # by method
 REFIT = "Restore it from a copy, or make it again with twd fit."
 
@@ -54,6 +55,7 @@ class Heading(Version):
     classes: list[str]
     class_sizes: list[Count]
     exact_values: bool
+    missing: list[str]
     rule: Rule
     actions: list[ActionPart]
     attributes: list[AttributePart]
@@ -87,6 +89,7 @@ def model_bytes(model: Model) -> bytes:
         list(costs.classes),
         predictor.class_sizes.tolist(),
         model.exact,
+        list(model.missing),
         costs.rule,
         actions,
         list(map(AttributePart.of, predictor.attributes)),
@@ -124,6 +127,7 @@ def parse_model(data: bytes, name: str) -> Model:
     try:
         found = msgspec.convert(content, Version)
         if found.format_version <= FORMAT_VERSION and found.method in PARTS:
+            content = from_version_1(content) if found.format_version == 1 else content
             return _model(msgspec.convert(content, Heading), content.get(found.method))
     except (msgspec.ValidationError, ValueError, ArithmeticError) as error:
         raise InputError(f"{name} is damaged: {error}.", REFIT) from error
@@ -140,4 +144,4 @@ def _model(heading: Heading, own_part: Any) -> Model:
     attributes = tuple(attribute.read() for attribute in heading.attributes)
     distinct([attribute.name for attribute in attributes], "attributes")
     predictor = msgspec.convert(own_part, PARTS[heading.method]).read(attributes, class_sizes)
-    return Model(predictor, heading.costs(), heading.decision, heading.exact_values)
+    return Model(predictor, heading.costs(), heading.decision, heading.exact_values, tuple(heading.missing))

@@ -3,41 +3,35 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from twd_cli.core.arrays import Bools, Floats, Ints, Texts, code_type
+from twd_cli.amounts import as_fraction
+from twd_cli.core.arrays import Bools, Floats, Ints, Texts, as_texts, code_type
 from twd_cli.core.counts import Column
+from twd_cli.core.kinds import CATEGORY, FLAGS, Kind
 
 
 @dataclass(frozen=True, eq=False)
 class Levels:
-    """The known values, or the intervals between cuts; then missing; then never seen."""
+    """The intervals between the cuts, if it has any; then the known words; then missing; then any other."""
 
     name: str
-    values: tuple[str, ...] = ()
+    kind: Kind
+    values: tuple[str, ...] = ()  # the words
     cuts: Floats | None = None
-    numeric: bool = False  # whether cells are read as numbers, so that 1.0 is 1
+    labels: tuple[str, ...] = ()  # [interval] its one training number, where there were few
+    support: Ints | None = None  # [level] training rows
 
-    @classmethod
-    def seen_in(cls, column: Column, cuts: Floats | None = None) -> Self:
-        """The intervals, or else the values that occur: numbers by size, text in code point order."""
-        if cuts is not None:
-            return cls(column.name, cuts=cuts, numeric=True)
-        used = np.flatnonzero(np.bincount(column.codes))
-        found = zip(
-            np.nan_to_num(column.value_numbers[used]), column.values.take(used).to_pylist(), strict=True
-        )
-        values = tuple(text for _, text in sorted(pair for pair in found if pair[1] is not None))
-        return cls(column.name, values, numeric=column.numbers is not None)
+    @property
+    def intervals(self) -> int:
+        return 0 if self.cuts is None else len(self.cuts) + 1
 
     @property
     def missing(self) -> int:
         """The level of a missing cell, and so also the number of known levels."""
-        return len(self.values) if self.cuts is None else len(self.cuts) + 1
+        return self.intervals + len(self.values)
 
     @property
     def unseen(self) -> int:
@@ -47,19 +41,47 @@ class Levels:
     def size(self) -> int:
         return self.missing + 2
 
+    @property
+    def is_binned(self) -> bool:
+        return self.cuts is not None and not self.labels
+
     @cached_property
     def texts(self) -> Texts:
-        return pa.array(self.values, pa.string())
+        return as_texts(self.values)
+
+    @cached_property
+    def _numbered(self) -> tuple[Floats, Ints]:
+        """The numbers that the words of a flag or a code stand for, in order, and their levels."""
+        is_flag = self.kind.name == "flag"
+        numbers = [
+            FLAGS.get(word.lower().rstrip(".")) if is_flag else as_fraction(word) for word in self.values
+        ]
+        pairs = sorted((float(number), level) for level, number in enumerate(numbers) if number is not None)
+        return np.array([number for number, _ in pairs] + [np.nan]), np.array(
+            [level for _, level in pairs] + [0]
+        )
+
+    def of_numbers(self, numbers: Floats) -> Ints:
+        """A number that training never met goes with its neighbours, unless it is a code."""
+        if self.cuts is not None:
+            return np.searchsorted(self.cuts, numbers)
+        known, levels = self._numbered
+        place = np.searchsorted(known, numbers)
+        return np.where(known[place] == numbers, levels[place], self.unseen)
 
     def of(self, column: Column) -> Ints:
-        """[entry] its level. Text where a number belongs was never seen."""
-        if self.cuts is None:
-            level = pc.index_in(column.values, value_set=self.texts).fill_null(self.unseen).to_numpy()
-        else:
-            numbers = column.value_numbers
-            level = np.where(np.isnan(numbers), self.unseen, np.searchsorted(self.cuts, numbers))
-        absent = column.values.is_null().to_numpy(zero_copy_only=False)
-        return np.where(absent, self.missing, level).astype(code_type(self.size)).take(column.codes)
+        """[entry] its level."""
+        level = np.full(len(column.values), self.missing, dtype=code_type(self.size))
+        if column.values.null_count < len(column.values):
+            known = pc.index_in(column.values, value_set=self.texts).fill_null(self.unseen - self.intervals)
+            level = np.where(column.values.is_valid(), self.intervals + known.to_numpy(), level).astype(
+                level.dtype
+            )
+        if column.numbers is not None and self.kind != CATEGORY:
+            level = np.where(np.isnan(column.numbers), level, self.of_numbers(column.numbers)).astype(
+                level.dtype
+            )
+        return level.take(column.codes)
 
 
 def levels_in(columns: Iterable[Column], attributes: Sequence[Levels]) -> list[Ints]:

@@ -21,6 +21,7 @@ class Model:
     costs: CostMatrix  # those it was fitted with; their classes are the predictor's
     decision: str
     exact: bool = False  # whether letter case tells values apart
+    missing: tuple[str, ...] = ()  # the user's own words for a missing value
 
     def as_fitted(self, name: str = "the model") -> "ModelInUse":
         return ModelInUse(self, name, replace(self.costs, name="as fitted"))

@@ -4,9 +4,10 @@ Each part is made `of` a model's value, and `read` back into one. Reading raises
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from msgspec import Meta, Struct
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 
 from twd_cli.core.arrays import Ints
 from twd_cli.core.keys import partition
+from twd_cli.core.kinds import CODE, Kind
 from twd_cli.core.prices import Price, PriceList
 from twd_cli.limits import MAX_ROWS
 from twd_cli.models.levels import Condition, Levels
@@ -50,22 +52,51 @@ def shaped(values: Sequence[Any], name: str, *shape: int, below: float = np.inf)
 
 class AttributePart(FilePart):
     name: str
+    kind: Literal["number", "date", "flag", "category", "code"]
+    unit: str = ""
+    takes_flags: bool = False
+    date_format: str = ""
     cuts: list[float] | None = None
-    values: list[str] | None = None
-    numeric: bool | None = None
+    labels: list[str] = []
+    values: list[str] = []
+    support: list[Count] | None = None
 
     @classmethod
     def of(cls, attribute: Levels) -> Self:
-        if attribute.cuts is not None:
-            return cls(attribute.name, attribute.cuts.tolist())
-        return cls(attribute.name, None, list(attribute.values), attribute.numeric)
+        kind = attribute.kind
+        cuts, support = (None if own is None else own.tolist() for own in (attribute.cuts, attribute.support))
+        spelling = kind.unit, kind.takes_flags, kind.date_format
+        return cls(
+            attribute.name,
+            "code" if kind.is_code else kind.name,
+            *spelling,
+            cuts,
+            [*attribute.labels],
+            [*attribute.values],
+            support,
+        )
 
     def read(self) -> Levels:
-        if self.cuts is not None:
-            require(all(low < high for low, high in pairwise(self.cuts)), "'cuts' are out of order")
-            return Levels(self.name, cuts=np.array(self.cuts), numeric=True)
-        require(self.values is not None and self.numeric is not None, "'values' or 'numeric' is missing")
-        return Levels(self.name, distinct(self.values or (), "values"), None, bool(self.numeric))
+        kind = (
+            CODE
+            if self.kind == "code"
+            else Kind(self.kind, self.unit, takes_flags=self.takes_flags, date_format=self.date_format)
+        )
+        require(
+            kind.is_ordered == (self.cuts is not None), "numbers and dates have 'cuts', and nothing else has"
+        )
+        require(all(low < high for low, high in pairwise(self.cuts or [])), "'cuts' are out of order")
+        require(
+            kind.name != "date" or all(-7e5 < cut < 2.9e6 for cut in self.cuts or []),
+            "a date is out of range",
+        )
+        cuts = None if self.cuts is None else np.array(self.cuts)
+        levels = Levels(self.name, kind, distinct(self.values, "values"), cuts, tuple(self.labels))
+        require(len(self.labels) in (0, levels.intervals), "'labels' has the wrong length")
+        require(self.support is None or any(self.support), "'support' has no rows")
+        return replace(
+            levels, support=None if self.support is None else shaped(self.support, "support", levels.size)
+        )
 
 
 class EffectPart(FilePart):

@@ -28,15 +28,15 @@ class Effect:
     def starts(self, attribute: Levels) -> Ints:
         """The first level of each of its terms. Neighbouring intervals with equal points are one."""
         starts = np.ones(attribute.size, dtype=bool)
-        if attribute.cuts is not None:
-            starts[1 : attribute.missing] = np.diff(self.points[: attribute.missing], axis=0).any(axis=1)
+        if attribute.is_binned:
+            starts[1 : attribute.intervals] = np.diff(self.points[: attribute.intervals], axis=0).any(axis=1)
         return np.flatnonzero(starts)
 
     def words(self, attribute: Levels) -> list[str]:
         """[level] the term that it belongs to."""
         words = level_words(attribute)
-        if attribute.cuts is not None:
-            for start, stop in pairwise(self.starts(attribute)[:-1].tolist()):
+        if attribute.is_binned:
+            for start, stop in pairwise(at for at in self.starts(attribute) if at <= attribute.intervals):
                 words[start:stop] = [interval_words(attribute, start, stop)] * (stop - start)
         return words
 

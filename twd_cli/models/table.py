@@ -67,7 +67,7 @@ class CountTable(Predictor):
         return {
             index: pa.array(level_words(attribute), pa.string())
             for index, attribute in enumerate(self.attributes)
-            if attribute.cuts is None or len(attribute.cuts) or self.keys[index].any()
+            if not attribute.is_binned or attribute.intervals > 1 or self.keys[index].any()
         }
 
     def _look_up(self, levels: Sequence[Ints], entries: int) -> tuple[Ints, Bools]:

@@ -6,29 +6,31 @@ import numpy as np
 
 from twd_cli.core.arrays import Bools
 from twd_cli.models.levels import Condition, Levels
-from twd_cli.words import number_text
 
 
 def level_words(attribute: Levels) -> list[str]:
     """[level]."""
-    if attribute.cuts is None:
-        known = [f"{attribute.name} = {value}" for value in attribute.values]
-    else:
-        known = [interval_words(attribute, level, level + 1) for level in range(attribute.missing)]
-    return [*known, f"{attribute.name} is missing", f"{attribute.name} has a new value"]
+    name, numbers = (
+        attribute.name,
+        [interval_words(attribute, at, at + 1) for at in range(attribute.intervals)],
+    )
+    return [
+        *numbers,
+        *(f"{name} = {value}" for value in attribute.values),
+        f"{name} is missing",
+        f"{name} has a new value",
+    ]
 
 
 def condition_words(attribute: Levels, allows: Bools) -> str:
-    known = allows[: attribute.missing]
-    runs = np.flatnonzero(np.diff(known, prepend=False, append=False)).reshape(-1, 2).tolist()
-    if known.all():
+    numbers, words = np.split(allows[: attribute.missing], [attribute.intervals])
+    if allows[: attribute.missing].all():
         ways = [f"{attribute.name} is not missing"]
-    elif attribute.cuts is not None:
-        ways = [interval_words(attribute, *run) for run in runs]
-    elif attribute.numeric and len(runs) == 1 and known.sum() > 1:
-        ways = [_value_range(attribute, *runs[0])]
     else:
-        ways = [_value_set(attribute, known)] if runs else []
+        runs = np.flatnonzero(np.diff(numbers, prepend=False, append=False)).reshape(-1, 2).tolist()
+        ways = [interval_words(attribute, *run) for run in runs] + (
+            [_value_set(attribute, words)] if words.any() else []
+        )
     if allows[attribute.missing]:
         ways.append("missing" if ways else f"{attribute.name} is missing")
     return f"({' or '.join(ways)})" if len(ways) > 1 else "".join(ways) or "never"
@@ -46,22 +48,24 @@ def result_words(attribute: Levels, allows: Bools) -> str:
 
 
 def interval_words(attribute: Levels, start: int, stop: int) -> str:
+    """The numbers of these levels."""
     assert attribute.cuts is not None
-    name, edges = attribute.name, attribute.cuts
-    if stop == attribute.missing:
-        return f"{name} > {number_text(edges[start - 1])}" if start else f"{name} is any number"
-    return f"{number_text(edges[start - 1]) + ' < ' if start else ''}{name} ≤ {number_text(edges[stop - 1])}"
-
-
-def _value_range(attribute: Levels, start: int, stop: int) -> str:
-    name, values = attribute.name, attribute.values
-    if stop == len(values):
-        return f"{name} ≥ {values[start]}"
-    return f"{values[start] + ' ≤ ' if start else ''}{name} ≤ {values[stop - 1]}"
+    name, labels, is_last = attribute.name, attribute.labels, stop == attribute.intervals
+    if labels and stop == start + 1:
+        return f"{name} = {labels[start]}"
+    if is_last and not start:
+        return f"{name} is any {attribute.kind.name}"
+    if labels:
+        low, high = labels[start], labels[stop - 1]
+        return f"{name} ≥ {low}" if is_last else f"{low} ≤ {name} ≤ {high}" if start else f"{name} ≤ {high}"
+    low, high = (
+        attribute.kind.text(attribute.cuts[min(at, len(attribute.cuts)) - 1]) for at in (start, stop)
+    )
+    return f"{name} > {low}" if is_last else f"{low} < {name} ≤ {high}" if start else f"{name} ≤ {high}"
 
 
 def _value_set(attribute: Levels, known: Bools) -> str:
-    negated = known.sum() > len(known) / 2
+    negated = known.sum() > len(known) / 2 and not attribute.intervals
     values = [attribute.values[level] for level in np.flatnonzero(known ^ negated)]
     if len(values) == 1:
         return f"{attribute.name} {'≠' if negated else '='} {values[0]}"

@@ -1,5 +1,6 @@
-"""The one reader: files, stdin or a DataFrame, opened as a table of text cells."""
+"""The one reader: files, stdin or a DataFrame, opened as a table of cells."""
 
+import copy
 import os
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -10,17 +11,22 @@ import numpy as np
 import pandas as pd
 
 from twd_cli.core.batch import Batch, joined
+from twd_cli.core.counts import Column
 from twd_cli.errors import InputError, UsageError
 from twd_cli.limits import HEAD_ROWS
 from twd_cli.options import FilePath, Label, Names, TableOptions, split_names
-from twd_cli.reading.cells.numbers import DecimalMarks
+from twd_cli.reading.cells.spelling import Spelling
 from twd_cli.reading.cells.values import name_key
+from twd_cli.reading.faults import BadCells, Rejects
 from twd_cli.reading.layout.header import Content
 from twd_cli.reading.text.text_file import TextFile
-from twd_cli.reading.typed_file import PARQUET, TypedFile
+from twd_cli.reading.typed.typed_file import PARQUET, TypedFile, parquet_files
+from twd_cli.reading.typed.workbook import WORKBOOKS, WorkbookFile
 from twd_cli.words import flag_name, listed, quoted
 
 TableSource = FilePath | pd.DataFrame | Sequence[FilePath]
+
+File = TextFile | TypedFile | WorkbookFile
 
 HEAD_CELLS = 5_000_000  # a very wide table is judged on fewer rows
 
@@ -32,8 +38,11 @@ class TableReader:
         self, source: TableSource, options: TableOptions, content: Content = "cases", reread: bool = False
     ) -> None:
         """With `reread`, a copy of stdin is kept for a second pass."""
+        reread = reread or options.get("rejects") is not None
         self.options, self.reread, self.exact = options, reread, options.get("values") == "exact"
-        self.files: list[TextFile | TypedFile] = []
+        self.rejects = Rejects(options.get("rejects") is not None)
+        self.begun = False  # whether a pass over the rows has started
+        self.files: list[File] = []
         if isinstance(source, pd.DataFrame):
             self.files.append(TypedFile(source, options, content))
         else:
@@ -47,10 +56,14 @@ class TableReader:
             if not paths or paths.count("-") > 1:
                 raise UsageError("Name at least one table, and stdin (-) at most once.")
             for path in paths:
-                if Path(path).suffix.lower() in PARQUET:
-                    self.files.append(TypedFile(path, options, content))
+                suffix = Path(path).suffix.lower()
+                if os.path.isdir(path) or suffix in PARQUET:
+                    parts = parquet_files(path) if os.path.isdir(path) else [path]
+                    self.files += [TypedFile(part, options, content) for part in parts]
+                elif suffix in WORKBOOKS:
+                    self.files.append(WorkbookFile(path, options, content, self.rejects))
                 else:
-                    self.files.append(TextFile(path, options, content, reread))
+                    self.files.append(TextFile(path, options, content, reread, self.rejects))
         first = self.files[0]
         self.names: tuple[str, ...] = first.names
         self.name = first.name if len(self.files) == 1 else f"{first.name} and {len(self.files) - 1} more"
@@ -59,6 +72,9 @@ class TableReader:
         self.index_names = first.index_names if isinstance(first, TypedFile) else []
         self.notes = [note for file in self.files for note in file.notes]
         self.file_names = [self._matched(file) for file in self.files]
+        self.spelling = Spelling(
+            self.name, self.delimiter, options.get("decimal"), options.get("date_format"), self._every_column
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in self.__dict__.items() if name != "head"}
@@ -75,11 +91,12 @@ class TableReader:
                 if (rows := rows + len(batch)) >= wanted:
                     return joined(parts).take(np.arange(wanted))
         if not rows:
-            raise InputError(f"{self.name} has a header but no rows.")
+            raise self.no_rows()
         return joined(parts)
 
     def batches(self) -> Iterator[Batch]:
         """Every row, in order."""
+        self.begun = True
         for file, names in zip(self.files, self.file_names, strict=True):
             for batch in file.batches():
                 yield batch.renamed(names, self.names)
@@ -88,13 +105,31 @@ class TableReader:
         """Every row at once, for files that are small by nature."""
         return joined(list(self.batches()) or [self.head])
 
+    def set_aside(self, fault: BadCells) -> None:
+        """For cells found wrong once the rows were counted: another pass finds their lines."""
+        for batch in [self.head] if self.has_pipe and not self.reread else self.batches():
+            self.rejects.without(batch, fault)
+        if not self.rejects.wanted:
+            raise fault.at(self.name, fault.words(fault.cells[0].as_py())) from None
+
     @property
     def paths(self) -> tuple[str, ...]:
         return tuple(file.path for file in self.files if file.path)
 
-    def marks(self) -> DecimalMarks:
-        """A fresh record of how this table writes its numbers."""
-        return DecimalMarks(self.name, self.delimiter, self.options.get("decimal"))
+    @property
+    def has_pipe(self) -> bool:
+        return any(isinstance(file, TextFile) and not file.source.is_file for file in self.files)
+
+    def no_rows(self) -> InputError:
+        for place, rejected in sorted(self.rejects.rows.items())[:1]:
+            return InputError(f"{self.name} has no row that can be read.", f"{place}: {rejected.reason}.")
+        return InputError(f"{self.name} has a header but no rows.")
+
+    def _every_column(self) -> Iterator[Column]:
+        """Batch by batch; but of a pipe that is being read, only the first rows."""
+        whole_files = (batch for file in self.files for batch in copy.copy(file).head())
+        for batch in [self.head] if self.has_pipe and self.begun else whole_files:
+            yield from map(batch.column, batch.names)
 
     def find(self, name: Label) -> str | None:
         """The column of this name, whatever its letter case."""
@@ -124,7 +159,7 @@ class TableReader:
         chosen = {whole} if whole else {self.column(name, asked_by) for name in split_names(names)}
         return [name for name in self.names if name in chosen]
 
-    def _matched(self, file: TextFile | TypedFile) -> tuple[str, ...]:
+    def _matched(self, file: File) -> tuple[str, ...]:
         names = (
             file.names if file.names == self.names else tuple(self.find(name) or name for name in file.names)
         )

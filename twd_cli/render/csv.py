@@ -18,7 +18,10 @@ def render_csv(document: Document, show: Sequence[str], jobs: int | None) -> Ite
     if len(show) > 1:
         raise UsageError("CSV holds one section at a time.", "Give --show one name, or use --format json.")
     name = show[0] if show else document.for_csv
-    parts = document.data_section(name).parts()
+    return csv_chunks(document.data_section(name).parts(), name, jobs)
+
+
+def csv_chunks(parts: Iterator[Table], name: str, jobs: int | None) -> Iterator[bytes | memoryview]:
     first = next(parts, None)
     if first is None or not first.csv_fields():
         raise UsageError(f"The section '{name}' has no table to write as CSV.")

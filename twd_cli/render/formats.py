@@ -23,7 +23,20 @@ EXTENSIONS = {
     ".html": "html",
     ".htm": "html",
 }
-UNWRITTEN = (".xlsx", ".xls", ".ods", ".parquet", ".tsv", ".pdf", ".png", ".docx")
+UNWRITTEN = (
+    ".xlsx",
+    ".xls",
+    ".ods",
+    ".parquet",
+    ".feather",
+    ".arrow",
+    ".tsv",
+    ".jsonl",
+    ".xml",
+    ".pdf",
+    ".png",
+    ".docx",
+)
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from twd_cli.core.arrays import Floats, Ints, Texts, text_buffer
+from twd_cli.core.arrays import Ints, Texts, text_buffer
+from twd_cli.core.typed_cells import float_texts
 from twd_cli.render.document import Field, Table
 from twd_cli.threads import ordered_map
 
@@ -125,18 +125,10 @@ def _join(parts: Sequence[Texts], separator: str) -> Texts:
 
 def number_texts(values: pa.Array, field: Field) -> Texts:
     """Numbers at full precision, or booleans; null where there is no finite value."""
-    if pa.types.is_floating(values.type) and len(values):
-        return _float_texts(values.cast(pa.float64()).to_numpy(zero_copy_only=False) + 0.0)  # no "-0.0"
+    if pa.types.is_floating(values.type):
+        return float_texts(values.cast(pa.float64()).to_numpy(zero_copy_only=False) + 0.0)  # no "-0.0"
     texts = values.cast(pa.string())
     return pc.binary_join_element_wise(field.prefix, texts, "") if field.prefix else texts
-
-
-def _float_texts(numbers: Floats) -> Texts:
-    """The shortest digits that read back the same. orjson finds them four times as fast as Arrow."""
-    listing = orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY)
-    texts = pc.split_pattern(pa.array([listing[1:-1]], pa.string()), ",").values
-    finite = np.isfinite(numbers)
-    return texts if finite.all() else pc.if_else(finite, texts, None)
 
 
 def is_text(values: pa.Array) -> bool:

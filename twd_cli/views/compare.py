@@ -9,7 +9,7 @@ from twd_cli.decisions.compare import ComparedRule, Comparison
 from twd_cli.decisions.sweep import Sweep
 from twd_cli.render.chart_data import Bars, Line
 from twd_cli.render.document import Document, Field, Section, Table, own
-from twd_cli.views.facts import table_facts, telling_cost
+from twd_cli.views.facts import cost_facts, table_facts, telling_cost
 from twd_cli.views.fields import deferral_chart
 from twd_cli.words import counted, exact, figure, percent
 
@@ -22,6 +22,7 @@ def compare_document(outcome: Comparison) -> Document:
         table_facts(outcome.facts),
     )
     if common and baseline:
+        facts += [fact for fact in cost_facts(common) if fact[0] == "Deferral"]
         facts.append(("Priced on", f"{common.name}: {telling_cost(common)}"))
         facts.append(
             ("Baseline", f"always choosing {common.actions[baseline[0]]} costs {figure(baseline[1])} a row")
@@ -63,7 +64,11 @@ def _rules(rules: Sequence[ComparedRule]) -> Section:
         own("Params", "parameters", [c.parameters for c in rules]),
         own("Conflicts", "conflicts", [c.decided.conflicts for c in rules]),
         own("Redundant", "redundant", [c.decided.redundant for c in rules]),
-        own("Deferred", "deferred", [c.deferred for c in rules]),
+        own(
+            "Deferred" if any(c.decided.costs.defers.any() for c in rules) else None,
+            "deferred",
+            [c.deferred for c in rules],
+        ),
         costs("Given", "mean_cost"),
         costs("Left out", "loo_mean_cost"),
     ]
@@ -101,12 +106,13 @@ def _sweep_finding(sweep: Sweep) -> str:
 def _steps(sweep: Sweep) -> Section:
     steps, name = sweep.steps, sweep.name
     deferred = np.array([outcome.deferred for outcome in steps])
+    defers = steps[0].costs.defers.any()
     share = deferred / steps[0].counts.rows
     at_file_prices = list(map(float, sweep.common_costs))
     fields = [
         own(f"Cost of {name}", "value", sweep.values),
-        own("Deferred", "deferred", deferred),
-        own("Share", "deferred_share", share, share=True),
+        own("Deferred" if defers else None, "deferred", deferred),
+        own("Share" if defers else None, "deferred_share", share, share=True),
         own("These rows", "mean_cost", [o.mean_cost for o in steps], band="Cost per row"),
         own("Leave-one-out", "loo_mean_cost", [o.loo_mean_cost for o in steps], band="Cost per row"),
         own("At the file's prices", "common_cost", at_file_prices, band="Cost per row"),
@@ -116,7 +122,7 @@ def _steps(sweep: Sweep) -> Section:
         Line("leave-one-out", share, [float(o.loo_mean_cost or 0) for o in steps]),
         Line("at the file's prices", share, at_file_prices),
     ]
-    return Section("Sweep", Table(fields), charts=[deferral_chart(lines)])
+    return Section("Sweep", Table(fields), charts=[deferral_chart(lines)] if defers else [])
 
 
 def _flips(sweep: Sweep) -> Section:

@@ -46,7 +46,7 @@ def _summary(outcome: CostsReadBack) -> Section:
     facts = [
         *cost_facts(costs),
         ("Classes", listed(costs.classes, 12)),
-        ("Deferral", listed(deferrals, 8) or "none; --defer ACTION names one"),
+        ("Deferral", listed(deferrals, 8)),
     ]
     ratio = ratio_in_words(sheet, outcome.priors) if outcome.priors else []
     text = [*_thresholds_in_words(sheet), *ratio, *idle_actions(sheet)]

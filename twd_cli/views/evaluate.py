@@ -96,7 +96,12 @@ def _baselines(outcome: Evaluation) -> Section:
         *costs,
         own("From", "mean_cost_low", lows, band="95% interval"),
         own("To", "mean_cost_high", highs, band="95% interval"),
-        own("Deferred", "deferral_rate", [bill.deferred / bill.rows for bill in bills], share=True),
+        own(
+            "Deferred" if outcome.costs.defers.any() else None,
+            "deferral_rate",
+            [bill.deferred / bill.rows for bill in bills],
+            share=True,
+        ),
         *errors,
     ]
     bars = Bars(

@@ -1,12 +1,20 @@
 """A model in words and tables: `twd explain`, and what `twd fit` prints."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from twd_cli.decisions.descriptions import Description
 from twd_cli.render.document import Document, Section, sections_of
-from twd_cli.views.facts import SAME_UNITS, classes_in_words, cost_facts, idle_actions, table_facts
+from twd_cli.views.facts import (
+    SAME_UNITS,
+    classes_in_words,
+    cost_facts,
+    idle_actions,
+    kind_facts,
+    table_facts,
+)
 from twd_cli.views.fields import beside_baseline, region_map
 from twd_cli.views.plan import plan_in_words, steps_section, tests_section, tree_section
 from twd_cli.views.rules import rules_section, table_in_words
@@ -48,6 +56,7 @@ def _summary(outcome: Description, finding: str) -> Section:
     facts = [
         ("Model", use.name),
         ("Attributes", listed(names, 12) or "none"),
+        *kind_facts(outcome.kinds),
         (
             "Decision",
             f"{use.model.decision}: {classes_in_words(zip(costs.classes, use.class_sizes, strict=True))}",
@@ -61,5 +70,5 @@ def _summary(outcome: Description, finding: str) -> Section:
         remarks.insert(
             0, "The model was chosen on these figures, so they flatter it. twd evaluate gives a fair one."
         )
-    facts = table_facts(training.table, costs) if training else facts
+    facts = table_facts(replace(training.table, kinds=outcome.kinds), costs) if training else facts
     return Section("Summary", table, facts, [finding], remarks, region_map(outcome.sheet))

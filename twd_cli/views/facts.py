@@ -1,10 +1,11 @@
 """How the input was read, in words. Every summary opens with this."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from twd_cli.core.costs import CostMatrix, Stance
+from twd_cli.core.kinds import Kind
 from twd_cli.core.roles import TableFacts
 from twd_cli.decisions.cost_sheet import CostSheet
 from twd_cli.words import counted, exact, figure, listed
@@ -17,6 +18,7 @@ RULES = {
     "zhou": "POS, BND or NEG for each class",
     "yao": "POS, BND or NEG for each class",
 }
+KIND_NAMES = {"number": "Numbers", "date": "Dates", "flag": "Flags", "category": "Categories"}
 SAME_UNITS = "No test is worth its price. Check that the prices and the costs are in the same units."
 
 
@@ -28,12 +30,23 @@ def table_facts(table: TableFacts, costs: CostMatrix | None = None) -> Facts:
     return [
         ("Table", f"{table.name}: {rows}"),
         ("Attributes", listed(roles.attributes, 12) or "none"),
+        *kind_facts(table.kinds),
         ("Decision", f"{roles.decision}: {classes_in_words(table.class_sizes.items())}"),
         ("Row names", listed(roles.row_names)),
         ("Not used", listed(roles.ignored, 12)),
         ("Binned", listed((f"{name} ({len(cuts) + 1})" for name, cuts in (table.cuts or {}).items()), 12)),
         *(cost_facts(costs) if costs else []),
     ]
+
+
+def kind_facts(kinds: Mapping[str, Kind]) -> Facts:
+    """The attributes of each kind; or one line, where they are all alike."""
+    by_kind: dict[str, list[str]] = {}
+    for name, kind in kinds.items():
+        by_kind.setdefault(KIND_NAMES[kind.name], []).append(f"{name} ({kind.unit})" if kind.unit else name)
+    if len(by_kind) == 1 and not any(kind.unit for kind in kinds.values()):
+        return [("Read as", next(iter(by_kind)).lower())]
+    return [(label, listed(by_kind[label], 24)) for label in KIND_NAMES.values() if label in by_kind]
 
 
 def classes_in_words(sizes: Iterable[tuple[str, int]]) -> str:
@@ -44,7 +57,8 @@ def cost_facts(costs: CostMatrix) -> Facts:
     rule = ("Rule", f"{costs.rule}: {RULES[costs.rule]}")
     if not costs.priced:
         return [rule, ("Thresholds", f"{costs.name}: POS if p ≥ α, NEG if p ≤ β")]
-    return [rule, ("Costs", f"{costs.name}: {telling_cost(costs)}")]
+    deferral = "" if costs.defers.any() else "no action is known to defer; --defer ACTION names one"
+    return [rule, ("Costs", f"{costs.name}: {telling_cost(costs)}"), ("Deferral", deferral)]
 
 
 def cost_in_words(costs: CostMatrix, truth: int, action: int) -> str:

@@ -13,6 +13,7 @@ from twd_cli.core.batch import Batch, GroupedRows
 from twd_cli.core.bill import Bill
 from twd_cli.core.costs import CostMatrix, Stance
 from twd_cli.core.decisions import Decisions
+from twd_cli.core.typed_cells import as_written
 from twd_cli.decisions.cost_sheet import CostSheet
 from twd_cli.render.chart_data import Chart, Curves, Line, RegionMap
 from twd_cli.render.document import Field, Section, Table, own
@@ -121,7 +122,7 @@ def input_fields(batch: Batch) -> list[Field]:
     for position, (name, array) in enumerate(zip(batch.names, batch.arrays, strict=True)):
         original = None if batch.frame is None else batch.frame.iloc[:, position]
         coded = isinstance(array, pa.DictionaryArray)
-        cells, index = (array.dictionary, array.indices.to_numpy()) if coded else (array, None)
+        cells, index = (array.dictionary, array.indices.to_numpy()) if coded else (as_written(array), None)
         fields.append(Field(name, cells, name, ("input", name), index, raw=True, original=original))
     return fields
 

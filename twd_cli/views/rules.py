@@ -16,9 +16,8 @@ from twd_cli.words import counted
 
 
 def table_in_words(outcome: TableDescription) -> str:
-    return (
-        f"A table of {counted(outcome.size['rules'], 'rule')} ({outcome.size['deferring_rules']:,} deferring)"
-    )
+    deferring = f" ({outcome.size['deferring_rules']:,} deferring)" if outcome.costs.defers.any() else ""
+    return f"A table of {counted(outcome.size['rules'], 'rule')}{deferring}"
 
 
 def rules_section(outcome: TableDescription) -> Section:

@@ -71,7 +71,7 @@ def _summary(outcome: StagedDecisions) -> Section:
     band = "Cost per row"
     fields = [
         Field("", list(runs)),
-        Field("Deferred", [run.deferred for run in runs.values()]),
+        Field("Deferred" if outcome.costs.defers.any() else None, [run.deferred for run in runs.values()]),
         Field("Tests", [run.test_cost for run in runs.values()], band=band),
         Field("Decisions", [run.decision_cost for run in runs.values()], band=band),
         Field("Total", [run.mean_cost for run in runs.values()], band=band),
@@ -99,7 +99,12 @@ def _stages(outcome: StagedDecisions) -> Section:
         own(None, "price", [stage.price for stage in stages]),
         own("In", "rows", [stage.rows for stage in stages], band="Rows"),
         own("Accepted", "accepted", [stage.accepted for stage in stages], band="Rows"),
-        own("Deferred", "deferred", [stage.deferred for stage in stages], band="Rows"),
+        own(
+            "Deferred" if outcome.costs.defers.any() else None,
+            "deferred",
+            [stage.deferred for stage in stages],
+            band="Rows",
+        ),
         own("Passed on", "passed_on", [stage.passed_on for stage in stages], band="Rows"),
         own(
             "Tests" if outcome.staging.prices.name else None,

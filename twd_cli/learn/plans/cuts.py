@@ -17,7 +17,7 @@ class Cutter:
         self.width = max((int(slots.max()) + 1 for slots in population.slot_of), default=1)
         self.cells = population.slots + np.arange(self.attributes, dtype=np.int32) * self.width
         self.ordered = np.array([levels.cuts is not None for levels in population.attributes])[:, None]
-        intervals = np.array([levels.missing for levels in population.attributes])[:, None]
+        intervals = np.array([levels.intervals for levels in population.attributes])[:, None]
         self.in_line = self.ordered & (np.arange(self.width) < intervals)  # [attribute, slot]
         self.each = np.arange(self.attributes)
         # A class counts for as much as a wrong action on it can cost.

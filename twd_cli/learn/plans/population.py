@@ -12,8 +12,8 @@ import numpy as np
 from twd_cli.core.arrays import Floats, Ints, first_positions
 from twd_cli.core.counts import Column, Counts, Groups
 from twd_cli.core.keys import partition
-from twd_cli.learn.bins import learn_levels
 from twd_cli.learn.folds import sample
+from twd_cli.learn.levels import learn_levels
 from twd_cli.models.answers import Predictor
 from twd_cli.models.levels import Levels
 from twd_cli.options import FitOptions
@@ -67,8 +67,9 @@ def _slots(attribute: Levels, level: Ints) -> Ints:
     """[level] → slot."""
     if attribute.size <= MOST_SLOTS:
         return np.arange(attribute.size, dtype=np.int8)
-    known = np.bincount(level, minlength=attribute.size)[: attribute.missing]
-    commonest = np.argsort(-known, kind="stable")[: MOST_SLOTS - 2]
+    rows = np.bincount(level, minlength=attribute.size)[attribute.intervals : attribute.missing]
+    words = attribute.intervals + np.argsort(-rows, kind="stable")
+    commonest = [*range(attribute.intervals), *words][: MOST_SLOTS - 2]
     slots = np.full(attribute.size, MOST_SLOTS - 1, dtype=np.int8)
     slots[[*commonest, attribute.missing]] = np.arange(MOST_SLOTS - 1)
     return slots

@@ -57,7 +57,7 @@ class Draft:
         return replace(self, fit=replace(self.fit, base=(self.fit.base + scores).astype(np.float32)))
 
     def with_terms(self, kept: Ints, added: Sequence[Conditions]) -> Self:
-        own, terms = np.split(self.fit.coefficients, [len(self.features.kinds)])
+        own, terms = np.split(self.fit.coefficients, [len(self.features.shapes)])
         coefficients = np.vstack([own, terms[kept], np.zeros((len(added), own.shape[1]), own.dtype)])
         return type(self)(
             self.features, [*(self.terms[k] for k in kept), *added], Fit(self.fit.base, coefficients)
@@ -100,7 +100,7 @@ def _own_variance(features: Features) -> Reals:
     count = np.minimum(np.bincount(features.owners), MANY_VALUES).sum()
     # The probes all lie near real rows, so with more features than rows, those too could be learned by heart.
     rows = features.support[0].sum()
-    return np.full(len(features.kinds), VARIANCE * min(1, FREE_FEATURES / count) ** 2 * min(1, rows / count))
+    return np.full(len(features.shapes), VARIANCE * min(1, FREE_FEATURES / count) ** 2 * min(1, rows / count))
 
 
 def _key(conditions: Conditions) -> tuple[tuple[int, bytes], ...]:
@@ -123,7 +123,10 @@ def _plainest(term: Conditions, features: Features) -> Conditions:
 
     def rarer(condition: Condition) -> Condition:
         rows, allows = features.support[condition.attribute], condition.allows
-        is_middle = features.ordered[condition.attribute] and allows[0] == allows[-3]
+        is_middle = (
+            features.ordered[condition.attribute]
+            and allows[0] == allows[features.attributes[condition.attribute].intervals - 1]
+        )
         return (
             condition
             if is_middle or 2 * rows[allows].sum() <= rows.sum()
@@ -164,7 +167,7 @@ def _choose(
     overlap = np.linalg.solve(gram[:own, :own], gram[:own, own:]).T
     gram, pull = gram[own:, own:] - overlap @ gram[:own, own:], pull[own:] - overlap @ pull[:own]
     known = len(draft.terms)
-    coefficients = draft.fit.coefficients[len(draft.features.kinds) :].astype(np.float64)
+    coefficients = draft.fit.coefficients[len(draft.features.shapes) :].astype(np.float64)
     pull[:known] -= coefficients / VARIANCE
     pull += gram[:, :known] @ coefficients
     prices = price * (1 + PRICE_OF_A_CONDITION * np.array([len(term) - 2 for term in terms[own:]]))

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 from scipy import sparse
 
-from twd_cli.core.arrays import Floats, Ints, sum_by
+from twd_cli.core.arrays import Floats, Ints
 from twd_cli.core.counts import Column, Counts
-from twd_cli.learn.bins import learn_levels
+from twd_cli.learn.levels import learn_levels
 from twd_cli.learn.scorecard.logistic import Matrix
 from twd_cli.models.levels import Levels
 from twd_cli.options import Bins
@@ -20,7 +20,7 @@ FARTHEST = 4.0  # standard deviations: an outlier must not set the trend
 BEND = 1.5  # the size of a curve, beside that of the steps
 
 
-class Kind(IntEnum):
+class Shape(IntEnum):
     TREND = 0
     STEP = 1
     VALUE = 2
@@ -34,34 +34,36 @@ class Features:
     ordered: tuple[bool, ...]  # [attribute] whether its known levels are numbers, in order
     support: tuple[Ints, ...]  # [attribute][level] rows
     basis: Matrix  # [cell, feature]
-    kinds: Ints  # [feature]
+    shapes: Ints  # [feature]
     owners: Ints  # [feature] → attribute
 
     @classmethod
     def of(cls, counts: Counts, bins: Bins) -> Self:
         attributes = learn_levels(counts, bins, QUANTILES)
-        ordered, support, blocks, kinds = [], [], [], []
+        ordered, support, blocks, shapes = [], [], [], []
         for column, attribute in zip(counts.attributes, attributes, strict=True):
             level = attribute.of(column)
-            rows = sum_by(level, counts.weights, attribute.size)
-            is_ordered = column.numbers is not None and attribute.missing > 1 and bins != "none"
+            rows = cast(Ints, attribute.support)
+            is_ordered = attribute.intervals > (1 if attribute.is_binned else 2) and bins != "none"
             singled = np.flatnonzero(rows)
             parts = {}
-            if is_ordered and (attribute.missing > 2 or attribute.cuts is not None):
-                parts = _along(_positions(column, level, counts.weights, rows), rows, attribute)
-                singled = singled[singled == attribute.missing]
-            parts[Kind.VALUE] = sparse.eye_array(attribute.size, format="csc")[:, singled]
+            if is_ordered:
+                parts = _along(
+                    _positions(column, level, counts.weights, rows[: attribute.intervals]), rows, attribute
+                )
+                singled = singled[singled >= attribute.intervals]
+            parts[Shape.VALUE] = sparse.eye_array(attribute.size, format="csc")[:, singled]
             ordered.append(is_ordered)
             support.append(rows)
             blocks.append(sparse.hstack([sparse.csc_array(part) for part in parts.values()]))
-            kinds += [kind for kind, part in parts.items() for _ in range(part.shape[1])]
+            shapes += [shape for shape, part in parts.items() for _ in range(part.shape[1])]
         basis = sparse.block_diag(blocks, format="csr", dtype=np.float32)
         owners = np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks])
-        return cls(attributes, tuple(ordered), tuple(support), basis, np.array(kinds), owners)
+        return cls(attributes, tuple(ordered), tuple(support), basis, np.array(shapes), owners)
 
     def variances(self, trend: float, step: float, value: float) -> Floats:
-        """[feature] prior variances, by kind."""
-        return np.array([trend, step, value])[self.kinds]
+        """[feature] prior variances, by shape."""
+        return np.array([trend, step, value])[self.shapes]
 
     @property
     def sizes(self) -> list[int]:
@@ -76,31 +78,33 @@ def indicators(levels: Sequence[Ints], sizes: Sequence[int]) -> Matrix:
     return sparse.csr_array((ones, cells.ravel(), starts), shape=(len(cells), sum(sizes)))
 
 
-def _positions(column: Column, level: Ints, weights: Ints, rows: Ints) -> Floats:
+def _positions(column: Column, level: Ints, weights: Ints, known: Ints) -> Floats:
     """[known level] its mean number, standardised."""
     assert column.numbers is not None
-    numbers, known = column.numbers[column.codes], rows[:-2]
+    numbers = column.numbers[column.codes]
     finite = numbers[np.isfinite(numbers)]
     numbers = np.nan_to_num(numbers, posinf=finite.max(initial=0), neginf=finite.min(initial=0))
-    means = np.bincount(level, numbers / (np.abs(numbers).max() or 1) * weights, len(rows))[:-2] / known
+    means = (
+        np.bincount(level, numbers / (np.abs(numbers).max() or 1) * weights, len(known))[: len(known)] / known
+    )
     means -= np.average(means, weights=known)
     spread = np.sqrt(np.average(means**2, weights=known)) or 1
     return np.asarray(np.clip(means / spread, -FARTHEST, FARTHEST))
 
 
-def _along(positions: Floats, rows: Ints, attribute: Levels) -> dict[Kind, Floats]:
+def _along(positions: Floats, rows: Ints, attribute: Levels) -> dict[Shape, Floats]:
     """[level, feature] for numbers. Steps are a random walk, over rank and over distance in equal parts."""
-    known = attribute.missing
+    known, others = attribute.intervals, np.zeros(attribute.size - attribute.intervals)
     shares = rows[:known] / rows[:known].sum()
     strides = (shares[:-1] + shares[1:]) + 2 * np.abs(np.diff(positions)) / (np.ptp(positions) or 1)
     steps = np.tri(known, known - 1, -1) * np.sqrt(strides)
-    if attribute.cuts is None:  # a few numbers may be mere codes
+    if attribute.labels:  # a few numbers may be mere codes
         steps = np.hstack([steps, np.eye(known) / 2])
     typical = shares @ steps
-    bend = np.append(BEND * _bend(positions, shares), [0, 0])
+    bend = np.append(BEND * _bend(positions, shares), others)
     return {
-        Kind.TREND: np.append(positions, [0, 0])[:, None],
-        Kind.STEP: np.column_stack([np.vstack([steps, typical, typical]), bend]),
+        Shape.TREND: np.append(positions, others)[:, None],
+        Shape.STEP: np.column_stack([np.vstack([steps, *[typical] * len(others)]), bend]),
     }
 
 

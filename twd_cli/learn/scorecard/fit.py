@@ -14,7 +14,7 @@ from twd_cli.learn.folds import held_out_weights, part_of, sample, thin
 from twd_cli.learn.scorecard.distil import MANY_VALUES, Draft, distil
 from twd_cli.learn.scorecard.effort import Effort
 from twd_cli.learn.scorecard.families import Design, Fold
-from twd_cli.learn.scorecard.features import Features, Kind, indicators
+from twd_cli.learn.scorecard.features import Features, Shape, indicators
 from twd_cli.learn.scorecard.logistic import Fit, Reals, Regression, as_scores, chances_of, log_loss, slopes
 from twd_cli.learn.scorecard.merging import finished
 from twd_cli.learn.scorecard.teacher import Teacher
@@ -141,7 +141,7 @@ def _probes(counts: Counts, features: Features, rng: np.random.Generator) -> tup
 def _refit_variance(draft: Draft) -> Reals:
     """[feature] how far it may move. Of many values each had few rows, so those may move further."""
     features, variance = draft.features, draft.variance * REFIT_VARIANCE
-    values = np.flatnonzero(features.kinds == Kind.VALUE)
+    values = np.flatnonzero(features.shapes == Shape.VALUE)
     owners, squares = features.owners[values], (draft.fit.coefficients[values] ** 2).mean(axis=1)
     sizes = np.bincount(owners)[owners]
     variance[values] += np.where(sizes > MANY_VALUES, 2 * np.bincount(owners, squares)[owners] / sizes, 0)

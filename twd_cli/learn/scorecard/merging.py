@@ -42,9 +42,9 @@ def finished(draft: Draft, mass: Reals, allowance: float, counts: Counts) -> Sco
         if points.any() or conditions:
             coarse, firsts = coarsened(attribute, points, conditions)
             renamed[index] = len(attributes), firsts
-            attributes.append(coarse)
             levels.append(coarse.of(column))
             effects.append(Effect(points[firsts], sum_by(levels[-1], counts.weights, coarse.size)))
+            attributes.append(replace(coarse, support=effects[-1].support))
 
     def renumbered(condition: Condition) -> Condition:
         place, firsts = renamed[condition.attribute]
@@ -65,11 +65,11 @@ def simplified(points: Floats, mass: Floats, attribute: Levels, allowance: float
 
     `mass` [level, score] is the loss's curvature, so moving a level's points by d costs mass × d² / 2.
     """
-    if attribute.cuts is None or attribute.missing > MOST_MERGED:
+    if not attribute.is_binned or attribute.missing > MOST_MERGED:
         return _levelled(points, mass, allowance)
     if _spread(points, mass).sum() <= allowance:
         return np.tile(np.average(points, axis=0, weights=mass), (len(points), 1))
-    known = attribute.missing
+    known = attribute.intervals
     edges = np.arange(known + 1)
     means, masses = points[:known].copy(), mass[:known].copy()
     while len(means) > 1:
@@ -105,11 +105,11 @@ def _levelled(points: Floats, mass: Floats, allowance: float) -> Floats:
 
 def coarsened(attribute: Levels, points: Floats, conditions: Sequence[Condition]) -> tuple[Levels, Ints]:
     """The attribute without the cuts at which nothing changes, and [new level] its first old level."""
-    if attribute.cuts is None:
+    if attribute.cuts is None or attribute.labels:
         return attribute, np.arange(attribute.size)
     changes = np.asarray(
         np.diff(np.column_stack([points, *(c.allows for c in conditions)]), axis=0).any(axis=1)
     )
     needed = changes[: len(attribute.cuts)]
-    firsts = np.flatnonzero(np.concatenate([[True], needed, [True, True]]))
+    firsts = np.flatnonzero(np.concatenate([[True], needed, [True] * (attribute.size - attribute.intervals)]))
     return replace(attribute, cuts=attribute.cuts[needed]), firsts

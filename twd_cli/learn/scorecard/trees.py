@@ -36,12 +36,12 @@ class Axes:
             every = np.arange(attribute.size, dtype=np.float32)
             common = np.argsort(-rows, kind="stable")[: min(np.count_nonzero(rows), COMMON_VALUES)]
             if features.ordered[index]:
-                middle = np.searchsorted(np.cumsum(rows), rows[: attribute.missing].sum() / 2)
-                found.append((index, np.where(every < attribute.missing, every, np.float32(middle))))
-                common = np.flatnonzero(rows * (every == attribute.missing))
+                middle = np.searchsorted(np.cumsum(rows), rows[: attribute.intervals].sum() / 2)
+                found.append((index, np.where(every < attribute.intervals, every, np.float32(middle))))
+                common = np.flatnonzero(rows * (every >= attribute.intervals))[:COMMON_VALUES]
             found += [
                 (index, (every == level).astype(np.float32))
-                for level in common[: 1 if len(common) == 2 else None]
+                for level in common[: 1 if len(common) == 2 and not features.ordered[index] else None]
             ]
         if len(found) > MOST_AXES:
             residuals = targets - np.outer(targets.sum(axis=1), targets.sum(axis=0) / targets.sum())

@@ -1,6 +1,5 @@
-"""The cells of a new table, read as a model's training table was."""
+"""The cells of a new table, read as the kinds that a model's training table had."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -9,32 +8,42 @@ import pyarrow.compute as pc
 
 from twd_cli.core.batch import Batch
 from twd_cli.core.counts import Column
+from twd_cli.core.typed_cells import is_date_type, is_number_type, typed_days, typed_numbers
 from twd_cli.errors import InputError
 from twd_cli.models.model import Model
-from twd_cli.reading.cells.numbers import as_floats, matches
-from twd_cli.reading.cells.values import Vocabulary, is_missing
+from twd_cli.options import Names, split_names
+from twd_cli.reading.cells.read import CellReader
+from twd_cli.reading.cells.values import is_missing, text_keys
+from twd_cli.reading.faults import Rejects, refuse_cells
 from twd_cli.reading.table import TableReader
-from twd_cli.words import quoted
+from twd_cli.words import percent, quoted
+
+FEED_ROWS, FEWEST_FEED_ROWS = 1000, 50  # on which a broken feed is noticed
+BROKEN_SHARE, USUAL_SHARE = 0.9, 0.05  # of rows with a gap or a new value: now, and in training
 
 
 class NewCells:
-    """Reads a table's cells as the model's training table was read. Columns are matched by name."""
+    """Columns are matched by name. A row's reading never depends on the other rows' values."""
 
-    def __init__(self, table: TableReader, model: Model, may_lack: bool = False) -> None:
+    def __init__(
+        self, table: TableReader, model: Model, allow_unseen: Names = None, may_lack: bool = False
+    ) -> None:
         """With `may_lack`, an attribute that has no column is missing in every row."""
         attributes = model.predictor.attributes
         self.absent = [a.name for a in attributes if may_lack and table.find(a.name) is None]
-        self._attributes = [attribute for attribute in attributes if attribute.name not in self.absent]
-        self.names = [table.column(attribute.name, "the model needs it") for attribute in self._attributes]
-        self._marks = table.marks()
-        self._point_is_decimal = table.options.get("decimal", "," if table.delimiter == ";" else ".") == "."
-        exact = model.exact or table.exact
-        self._vocabularies = [
-            Vocabulary(pa.array([*attribute.values, None], pa.string()), attribute.numeric, exact)
-            for attribute in self._attributes
-        ]
-        # This refuses an empty table, and settles the decimal mark before threads share it.
-        self.of_batch(table.head)
+        self.attributes = {
+            table.column(a.name, "the model needs it"): a for a in attributes if a.name not in self.absent
+        }
+        self._reader = CellReader(
+            table.spelling, (*model.missing, *split_names(table.options.get("missing")))
+        )
+        self._exact = model.exact or table.exact
+        self._lenient = table.columns(allow_unseen, "--allow-unseen")
+        # What the first rows show of the file's spelling is known before any thread needs it.
+        first = table.head.take(np.arange(min(len(table.head), FEED_ROWS)))
+        for name, attribute in self.attributes.items():
+            if attribute.kind.is_ordered:
+                table.spelling.study(first.column(name))
 
     def of_batch(self, batch: Batch) -> list[Column]:
         """Under the model's names for them."""
@@ -42,36 +51,70 @@ class NewCells:
             Column(name, pa.nulls(1, pa.string()), np.zeros(len(batch), np.int8)) for name in self.absent
         ]
         return blanks + [
-            self._plain_numbers(index, batch) or self.of_column(index, batch.column(name), batch.place)
-            for index, name in enumerate(self.names)
+            self._numbers_alone(name, batch) or self.of_column(batch.column(name)) for name in self.attributes
         ]
 
-    def of_column(self, index: int, cells: Column, place: Callable[[int], object]) -> Column:
-        attribute, read = self._attributes[index], self._vocabularies[index].read(cells, self._marks)
-        if attribute.cuts is None or read.numbers is None:
-            return replace(read, name=attribute.name)
-        # A word such as "pending" is a gap. But ">200" or "7 mg" is a number that would be lost.
-        words = np.isnan(read.numbers)
-        lost = (words & matches(read.values, "(?s:.*[0-9].*)") & ~matches(read.values, "#.*"))[read.codes]
-        if lost.any():
-            entry = int(lost.argmax())
-            raise InputError(
-                f"{place(entry)}, column {quoted(cells.name)}: "
-                f"{quoted(read.values[int(read.codes[entry])].as_py())} is not a number.",
-                "The model reads this column as numbers. Write the number alone, or leave the cell empty.",
+    def of_column(self, raw: Column) -> Column:
+        """With each word in the model's own spelling."""
+        attribute = self.attributes[raw.name]
+        read = self._reader.read(raw, attribute.kind)
+        words = pc.if_else(np.isnan(read.value_numbers), read.values, None)
+        known = pc.index_in(text_keys(words, self._exact), text_keys(attribute.texts, self._exact))
+        if attribute.kind.is_ordered and raw.name not in self._lenient:
+            wrong = np.asarray(pc.and_(words.is_valid(), known.is_null()))
+            kind, unit = attribute.kind.name, f" in {attribute.kind.unit}" if attribute.kind.unit else ""
+            refuse_cells(
+                raw,
+                wrong,
+                f"is not a {kind}{unit}",
+                f"The model reads this column as {kind}s{unit}. Write the {kind} alone, or leave the cell "
+                "empty.",
+                "--missing names words for no value, --allow-unseen lets any through, and --rejects sets "
+                "such rows aside.",
             )
-        return Column(attribute.name, pc.if_else(words, None, read.values), read.codes, read.numbers)
+        return replace(
+            read, name=attribute.name, values=pc.coalesce(attribute.texts.take(known), read.values)
+        )
 
-    def _plain_numbers(self, index: int, batch: Batch) -> Column | None:
-        """A binned column needs only its numbers, and one cast gives them if all are written plainly."""
-        if self._attributes[index].cuts is None or not self._point_is_decimal:
+    def _numbers_alone(self, name: str, batch: Batch) -> Column | None:
+        """Typed cells, and plainly written numbers, need no look at each distinct spelling."""
+        kind, cells = self.attributes[name].kind, batch.array(name)
+        numbers = None
+        if kind.name == "date" and is_date_type(cells.type):
+            numbers = typed_days(cells)
+        elif kind.name == "number" and is_number_type(cells.type):
+            numbers = typed_numbers(cells)
+        elif kind.name == "number" and cells.type == pa.string() and kind.unit != "%":
+            numbers = self._reader.plain_numbers(pc.if_else(is_missing(cells), None, cells))
+        if numbers is None:
             return None
-        cells = batch.cells(self.names[index])
-        cells = pc.if_else(is_missing(cells), None, cells)
-        try:
-            numbers = as_floats(cells)
-        except pa.ArrowInvalid:
-            return None
-        if np.count_nonzero(np.isnan(numbers)) > cells.null_count:
-            return None
-        return Column(self._attributes[index].name, cells, np.arange(len(cells)), numbers)
+        numbers = (
+            np.where(self._reader.are_missing(numbers), np.nan, numbers) if self._reader.missing else numbers
+        )
+        return Column(
+            self.attributes[name].name, pa.nulls(len(cells), pa.string()), np.arange(len(cells)), numbers
+        )
+
+    def refuse_broken_feed(self, table: TableReader) -> None:
+        """Stop if nearly every first row lacks a value that nearly every training row had."""
+        head = table.head.take(np.arange(min(len(table.head), FEED_ROWS)))
+        for name, attribute in self.attributes.items():
+            support = attribute.support
+            if len(head) < FEWEST_FEED_ROWS or name in self._lenient or support is None:
+                continue
+            strange = len(head) - self._known_rows(head, name)
+            usual = support[attribute.missing :].sum() / support.sum()
+            if strange > BROKEN_SHARE * len(head) and usual < USUAL_SHARE:
+                raise InputError(
+                    f"{table.name}, column {quoted(name)}: {percent(strange / len(head))} of the first "
+                    f"{len(head):,} rows have no value that the model knows, against {percent(usual)} in "
+                    "training.",
+                    f"The feed looks broken: its first cell is {quoted(head.cells(name)[0].as_py())}.",
+                    f"If these rows are to be decided without it, use --allow-unseen {name}.",
+                )
+
+    def _known_rows(self, batch: Batch, name: str) -> int:
+        """Cells that cannot be read are not known."""
+        column = Rejects(wanted=True).sound(batch, lambda rows: self.of_column(rows.column(name)))
+        attribute = self.attributes[name]
+        return 0 if column is None else int((attribute.of(column) < attribute.missing).sum())

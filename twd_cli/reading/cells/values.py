@@ -2,27 +2,18 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from twd_cli.core.arrays import Ints, Texts, first_positions, text_bytes
+from twd_cli.core.arrays import Ints, Texts, as_texts, first_positions, text_bytes
 from twd_cli.core.counts import Column
+from twd_cli.core.typed_cells import float_texts
 from twd_cli.errors import InputError
-from twd_cli.reading.cells.numbers import (
-    ANY_NUMBER,
-    NOT_A_NUMBER,
-    DecimalMarks,
-    as_floats,
-    as_numeric,
-    matches,
-    number_keys,
-    stray_words,
-)
+from twd_cli.reading.cells.numbers import ANY_NUMBER, as_floats, matches, number_keys, with_point
 from twd_cli.reading.cells.tidy import BLANKS
 from twd_cli.words import MISSING, counted, listed, quoted
 
@@ -51,7 +42,7 @@ def _beyond_ascii(values: Texts, change: Callable[[str], str]) -> Texts:
     )
 
 
-def _with_missing(values: Texts) -> Texts:
+def with_missing(values: Texts) -> Texts:
     values = _beyond_ascii(values, lambda text: unicodedata.normalize("NFC", text))
     if b"\r" in text_bytes(values):
         values = pc.replace_substring_regex(values, "\r\n?", "\n")
@@ -71,64 +62,6 @@ def _cased(values: Texts) -> Texts:
 def narrow_digits(values: Texts) -> Texts:
     wide = not text_bytes(values).isascii() and pc.any(pc.match_substring_regex(values, _WIDE_DIGIT)).as_py()
     return _beyond_ascii(values, _one_width) if wide else values
-
-
-def normalise(
-    columns: Sequence[Column], marks: DecimalMarks, values: str | None, as_text: Collection[str] = ()
-) -> tuple[list[Column], list[str]]:
-    """Columns of raw cells as columns of values, each in its first spelling; and notes on what was merged."""
-    texts = [_with_missing(column.values) for column in columns]
-    numeric = [
-        None if c.name in as_text else as_numeric(narrow_digits(t))
-        for c, t in zip(columns, texts, strict=True)
-    ]
-    marks.study((c.name, numbers) for c, numbers in zip(columns, numeric, strict=True) if numbers is not None)
-    read, notes = [], list[str]()
-    for column, text, numbers in zip(columns, texts, numeric, strict=True):
-        if numbers is not None:
-            read.append(_number_column(column, marks.plain(numbers), notes))
-            continue
-        read.append(_text_column(column, text, values, marks.name, notes))
-        if column.name not in as_text and (words := stray_words(text)):
-            notes.append(
-                f"Read {quoted(column.name)} as text, not numbers, "
-                f"because of {listed(map(quoted, words), 3)}."
-            )
-    return read, notes
-
-
-def _number_column(column: Column, plain: Texts, notes: list[str]) -> Column:
-    numbers = as_floats(plain)
-    ordered = np.sort(numbers)
-    if plain.null_count < 2 and not (ordered[1:] == ordered[:-1]).any():
-        return replace(column, values=plain, numbers=numbers)
-    same = Column.of(column.name, number_keys(plain, numbers)).codes
-    first = first_positions(same)
-    # Versions and codes such as 3.1 and 3.10 look like one number.
-    padded = (np.bincount(same)[same] > 1) & matches(plain, r"[0-9]+\.[0-9]*[1-9]0+")
-    if padded.any():
-        spellings = plain.filter(same == same[padded.argmax()]).to_pylist()
-        notes.append(
-            f"In {quoted(column.name)}, read {listed(map(quoted, spellings), 3)} as one number; "
-            f"--text keeps them apart."
-        )
-    return Column(column.name, plain.take(first), same.take(column.codes), numbers[first])
-
-
-def _text_column(column: Column, texts: Texts, mode: str | None, source: str, notes: list[str]) -> Column:
-    spelt = Column.of(column.name, texts)
-    folded = spelt.values if mode == "exact" else pc.utf8_lower(_cased(spelt.values))
-    same = Column.of(column.name, folded).codes
-    first = first_positions(same)
-    if len(first) == len(texts):
-        return replace(column, values=texts)
-    if len(first) < len(same):
-        sets = _spellings_that_meet(spelt.values, same)
-        if mode is None:
-            _refuse_if_case_may_matter(f"{source}, column {quoted(column.name)}", sets, folded)
-        more = f", and {counted(len(sets) - 1, 'other set')} of spellings likewise" if sets[1:] else ""
-        notes.append(f"In {quoted(column.name)}, read {listed(map(quoted, sets[0]), 4)} as one value{more}.")
-    return Column(column.name, spelt.values.take(first), same.take(spelt.codes).take(column.codes))
 
 
 def _spellings_that_meet(spellings: Texts, same: Ints) -> list[list[str]]:
@@ -151,56 +84,6 @@ def _refuse_if_case_may_matter(place: str, sets: Sequence[Sequence[str]], folded
             )
 
 
-@dataclass(frozen=True, eq=False)
-class Vocabulary:
-    """Values that are already known, as a model's are, for reading further cells the same way."""
-
-    values: Texts  # null is the missing value
-    numeric: bool
-    exact: bool = False  # whether letter case tells values apart
-
-    @cached_property
-    def keys(self) -> Texts:
-        return self._spelt(self.values, DecimalMarks("", ",", "."))[1]
-
-    def read(self, column: Column, marks: DecimalMarks) -> Column:
-        """Raw cells on these values. Values never seen come after them, so their codes are the highest.
-
-        In a numeric vocabulary, a cell that is no number is a value never seen, and its number is NaN.
-        """
-        texts = _with_missing(column.values)
-        if self.numeric:
-            texts = narrow_digits(texts)
-            marks.study([(column.name, texts.filter(matches(texts, ANY_NUMBER)))])
-        spellings, keys = self._spelt(texts, marks)
-        known = pc.index_in(keys, value_set=self.keys)
-        unseen = np.flatnonzero(known.is_null())
-        codes = np.array(known.fill_null(0))
-        codes[unseen] = len(self.values) + np.arange(len(unseen))
-        values = pa.concat_arrays([self.values, spellings.take(unseen)])
-        numbers = as_floats(pc.if_else(matches(values, ANY_NUMBER), values, None)) if self.numeric else None
-        return Column(column.name, values, codes.take(column.codes), numbers)
-
-    def _spelt(self, texts: Texts, marks: DecimalMarks) -> tuple[Texts, Texts]:
-        """Each value as it is shown, and as it is compared."""
-        if not self.numeric:
-            return texts, texts if self.exact else pc.utf8_lower(_cased(texts))
-        texts = pc.if_else(pc.is_in(pc.utf8_lower(texts), pa.array(NOT_A_NUMBER)), None, texts)
-        numeric = matches(texts, ANY_NUMBER)
-        plain = marks.plain(pc.if_else(numeric, texts, None))
-        return pc.if_else(numeric, plain, texts), pc.if_else(
-            numeric, number_keys(plain, as_floats(plain)), texts
-        )
-
-
-def label_keys(labels: Sequence[str], exact: bool = False) -> list[str | None]:
-    """What is compared when a class in one file is matched to a label in another."""
-    texts = _with_missing(pa.array(labels, pa.string()))
-    narrow = narrow_digits(texts)
-    numbers, words = Vocabulary(narrow, numeric=True).keys, Vocabulary(texts, False, exact).keys
-    return list(pc.if_else(matches(narrow, ANY_NUMBER), numbers, words).to_pylist())
-
-
 def match_labels(labels: Sequence[str], known: Sequence[str], exact: bool = False) -> list[int | None]:
     """Each label's place among the known ones: as written, or else as the same value in another spelling."""
     places: list[int | None] = list(map({name: place for place, name in enumerate(known)}.get, labels))
@@ -212,3 +95,56 @@ def match_labels(labels: Sequence[str], known: Sequence[str], exact: bool = Fals
         if places[index] is None and key is not None and known_keys.count(key) == 1:
             places[index] = known_keys.index(key)
     return places
+
+
+def text_keys(values: Texts, exact: bool) -> Texts:
+    """What is compared when words are matched."""
+    return values if exact else pc.utf8_lower(_cased(values))
+
+
+def label_keys(labels: Sequence[str], exact: bool = False) -> list[str | None]:
+    """What is compared when a class in one file is matched to a label in another."""
+    texts = with_missing(as_texts(labels))
+    numeric = matches(narrow_digits(texts), ANY_NUMBER)
+    plain = with_point(pc.if_else(numeric, narrow_digits(texts), None), ".")
+    return list(
+        pc.if_else(numeric, number_keys(plain, as_floats(plain)), text_keys(texts, exact)).to_pylist()
+    )
+
+
+def merge_spellings(column: Column, mode: str | None, source: str, notes: list[str]) -> Column:
+    """A column that has been read as its kind, with each value once, in its first spelling."""
+    numbers, values = column.value_numbers, column.values
+    is_word = np.isnan(numbers)
+    ordered = np.sort(numbers)
+    if values.null_count == is_word.sum() < 2 and not (ordered[1:] == ordered[:-1]).any():
+        return column
+    keys = _word_keys(pc.if_else(is_word, values, None), mode, column.name, source, notes)
+    if column.kind.name == "number" or column.kind.is_code:
+        keys = pc.if_else(is_word, keys, number_keys(pc.if_else(is_word, None, values), numbers))
+    elif column.numbers is not None:
+        keys = pc.if_else(is_word, keys, float_texts(numbers))
+    same = Column.of(column.name, keys).codes
+    first = first_positions(same)
+    # Versions and codes such as 3.1 and 3.10 look like one number.
+    padded = (
+        (np.bincount(same)[same] > 1) & matches(values, r"[0-9]+\.[0-9]*[1-9]0+") & (not column.kind.unit)
+    )
+    if padded.any() and len(spellings := values.filter(same == same[padded.argmax()]).unique()) > 1:
+        some = listed(map(quoted, spellings.to_pylist()), 3)
+        notes.append(f"In {quoted(column.name)}, read {some} as one number; --text keeps them apart.")
+    kept = None if column.numbers is None else numbers[first]
+    return replace(column, values=values.take(first), codes=same.take(column.codes), numbers=kept)
+
+
+def _word_keys(words: Texts, mode: str | None, name: str, source: str, notes: list[str]) -> Texts:
+    spelt = Column.of(name, words)
+    folded = text_keys(spelt.values, mode == "exact")
+    same = Column.of(name, folded).codes
+    if len(first_positions(same)) < len(same):
+        sets = _spellings_that_meet(spelt.values, same)
+        if mode is None:
+            _refuse_if_case_may_matter(f"{source}, column {quoted(name)}", sets, folded)
+        more = f", and {counted(len(sets) - 1, 'other set')} of spellings likewise" if sets[1:] else ""
+        notes.append(f"In {quoted(name)}, read {listed(map(quoted, sets[0]), 4)} as one value{more}.")
+    return folded.take(spelt.codes)

@@ -7,7 +7,9 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
+from importlib.metadata import version
 from itertools import islice, pairwise
 from typing import Any
 
@@ -17,11 +19,13 @@ from twd_cli.errors import InputError, TwdError, UsageError, missing_extra
 from twd_cli.limits import MAX_RECORD_BYTES
 from twd_cli.progress import watcher
 from twd_cli.reading.counting.raw_counts import RawCounts, count_file
+from twd_cli.reading.faults import Rejects
 from twd_cli.reading.table import TableReader
 from twd_cli.reading.text.parse import OpenQuote
 from twd_cli.reading.text.source import BLOCK_BYTES
 from twd_cli.reading.text.text_file import ByteRange, TextFile
-from twd_cli.reading.typed_file import TypedFile
+from twd_cli.reading.typed.typed_file import TypedFile
+from twd_cli.reading.typed.workbook import WorkbookFile
 from twd_cli.threads import default_jobs
 
 CONNECT_SECONDS = 3
@@ -35,13 +39,16 @@ class Task:
     names: tuple[str, ...]
     roles: Roles
     part: ByteRange | None
+    release: str = field(default_factory=partial(version, "twd-cli"))  # the client's
 
     def __call__(self) -> tuple[RawCounts, int] | InputError:
         """The counts and the lines read; or the error, which may only mean that the range was cut badly."""
+        if (own := version("twd-cli")) != self.release:
+            raise TwdError(f"a worker has twd-cli {own}, and not {self.release}.")
         file = copy.copy(self.file)
         file.options = file.options | {"jobs": 1}  # the worker has a task for each of its threads
         try:
-            counts = count_file(file, self.names, self.roles, self.part)
+            counts = count_file(file.options, Rejects(wanted=False), file, self.names, self.roles, self.part)
         except InputError as error:
             return error
         counts.parts = [merge(counts.parts).compact()] if counts.parts else []
@@ -50,19 +57,26 @@ class Task:
 
 
 def count_on_cluster(table: TableReader, roles: Roles) -> RawCounts:
+    if table.rejects.wanted:
+        raise UsageError("--rejects cannot go with --scheduler.")
+    files = []
     for file in table.files:
-        if not (file.source.is_file if isinstance(file, TextFile) else file.path):
+        if isinstance(file, WorkbookFile) or not (
+            file.source.is_file if isinstance(file, TextFile) else file.path
+        ):
             raise UsageError(
                 f"A cluster cannot read {file.name}.",
                 "--scheduler takes text or Parquet files that its workers can open.",
             )
+        files.append(copy.copy(file))
+        files[-1].send_to_worker()
     total = RawCounts()
     with _client(table.options.get("scheduler") or "local", table.options.get("jobs")) as client:
         _await_workers(client)
         threads = sum(client.nthreads().values())
         tasks = [
             Task(file, names, roles, part)
-            for file, names in zip(table.files, table.file_names, strict=True)
+            for file, names in zip(files, table.file_names, strict=True)
             for part in _parts(file, threads, table.options.get("block_bytes") or BLOCK_BYTES)
         ]
         for counts in _counts_in_order(client, tasks, 2 * threads + 1):

@@ -1,24 +1,32 @@
 """A decision table read whole: counted, with its values normalised and its classes matched to the costs."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from twd_cli.core.arrays import Floats, first_positions, text_bytes
+from twd_cli.core.arrays import Bools, Floats, first_positions
 from twd_cli.core.batch import Place
 from twd_cli.core.counts import Column, Counts, merge
+from twd_cli.core.kinds import CATEGORY, NUMBER
 from twd_cli.core.roles import Roles, TableFacts
-from twd_cli.errors import InputError
+from twd_cli.errors import InputError, UsageError
 from twd_cli.limits import MAX_CLASSES
 from twd_cli.models.model import ModelInUse
+from twd_cli.options import Names, split_names
+from twd_cli.reading.cells.guess import read_columns
 from twd_cli.reading.cells.new_cells import NewCells
-from twd_cli.reading.cells.values import match_labels, normalise
+from twd_cli.reading.cells.numbers import ANY_NUMBER, matches, spell_missing
+from twd_cli.reading.cells.read import CellReader
+from twd_cli.reading.cells.spelling import Spelling
+from twd_cli.reading.cells.values import match_labels, merge_spellings, narrow_digits
 from twd_cli.reading.counting.find_roles import find_roles
 from twd_cli.reading.counting.raw_counts import RawCounts, check_total, count_file, no_class, too_many_classes
+from twd_cli.reading.faults import BadCells
 from twd_cli.reading.table import TableReader
 from twd_cli.reading.text.memo import Memo
 from twd_cli.words import counted, listed, quoted
@@ -38,12 +46,17 @@ class DecisionTable:
     @property
     def facts(self) -> TableFacts:
         sizes = dict(zip(self.counts.classes, self.counts.class_sizes.tolist(), strict=True))
-        return TableFacts(self.reader.name, self.roles, sizes, self.cuts)
+        kinds = {attribute.name: attribute.kind for attribute in self.counts.attributes}
+        return TableFacts(self.reader.name, self.roles, sizes, kinds, self.cuts)
 
     def with_classes(self, classes: Sequence[str], source: str) -> Self:
         """The table on the classes of a cost file or a model, in their order and spelling."""
         own = self.counts.classes
         places = match_labels(own, classes, self.reader.exact)
+        if None in places and self.reader.rejects.wanted:
+            return self._without_classes([place is None for place in places], source).with_classes(
+                classes, source
+            )
         if None in places:
             stray = own[places.index(None)]
             place = self.first_seen[stray]
@@ -57,84 +70,150 @@ class DecisionTable:
         decision = Column(self.roles.decision, pa.array(classes, pa.string()), codes)
         return replace(self, counts=replace(self.counts, decision=decision))
 
+    def _without_classes(self, strays: Sequence[bool], source: str) -> Self:
+        """With the rows of these classes set aside."""
+        counts, name, wrong = self.counts, self.roles.decision, np.array(strays)
+        labels = counts.decision.values.filter(wrong).to_pylist()
+        spelt = pa.concat_arrays([batch.cells(name).unique() for batch in self.reader.batches()]).unique()
+        places = match_labels(spelt.to_pylist(), labels, self.reader.exact)
+        self.reader.set_aside(
+            BadCells(name, spelt.filter([at is not None for at in places]), f"is no class of {source}")
+        )
+        kept = np.flatnonzero(~wrong[counts.decision.codes])
+        if not len(kept):
+            raise self.reader.no_rows()
+        some = counts.take(kept)
+        return replace(
+            self,
+            counts=replace(some, decision=some.decision.trimmed()),
+            spelt=tuple(c.take(kept) for c in self.spelt),
+        )
 
-def count_table(table: TableReader, carried: Sequence[str] = ()) -> DecisionTable:
-    options, roles = table.options, find_roles(table, carried)
-    as_text = table.columns(options.get("text"), "--text")
-    if options.get("scheduler"):
-        from twd_cli.reading.counting.cluster import count_on_cluster
 
-        found = count_on_cluster(table, roles)
-    else:
-        found = RawCounts()
-        for file, names in zip(table.files, table.file_names, strict=True):
-            found.extend(own := count_file(file, names, roles))
-            if file is table.files[0] and table.reread:  # a memo is large, so only one is kept
-                found.memo = own.memo
+ReadAttributes = Callable[
+    [Counts], tuple[list[Column], list[str]]
+]  # raw entries → their attributes, and notes
+
+
+def count_table(
+    table: TableReader, carried: Sequence[str] = (), read: ReadAttributes | None = None
+) -> DecisionTable:
+    """The attributes' kinds are settled from the table itself, unless they are `read` some other way."""
+    roles = find_roles(table, carried)
+    found = _count(table, roles)
+    if not found.parts:
+        raise table.no_rows()
     raw = merge(found.parts)
     check_total(raw.weights)
+    while True:
+        try:
+            return _read(table, roles, found, raw, read or partial(_guess_kinds, table))
+        except BadCells as fault:
+            table.set_aside(fault)
+            (column,) = (own for own in (*raw.attributes, raw.decision) if own.name == fault.column)
+            raw = _only(raw, ~np.asarray(pc.is_in(column.values, fault.cells))[column.codes])
+            if not len(raw.weights):
+                raise table.no_rows() from None
 
-    marks = table.marks()
-    (decision,), class_notes = normalise([raw.decision], replace(marks), options.get("values"), as_text)
+
+def _count(table: TableReader, roles: Roles) -> RawCounts:
+    table.begun = True
+    if table.options.get("scheduler"):
+        from twd_cli.reading.counting.cluster import count_on_cluster
+
+        return count_on_cluster(table, roles)
+    found = RawCounts()
+    for file, names in zip(table.files, table.file_names, strict=True):
+        found.extend(own := count_file(table.options, table.rejects, file, names, roles))
+        if file is table.files[0] and table.reread:  # a memo is large, so only one is kept
+            found.memo = own.memo
+    return found
+
+
+def _read(
+    table: TableReader, roles: Roles, found: RawCounts, raw: Counts, read: ReadAttributes
+) -> DecisionTable:
+    decision, notes = _classes(table, raw.decision)
     labelled = np.asarray(decision.values.is_valid())[decision.codes]
-    notes = [*class_notes, *_swallowed_rows(raw.attributes, table)]
-
-    def place(entry: int) -> Place:
-        return found.first_seen[raw.classes[int(raw.decision.codes[entry])]]
-
     if not labelled.all():
-        if not options.get("skip_unlabelled"):
-            raise no_class(place(int(labelled.argmin())), roles.decision)
+        if not table.options.get("skip_unlabelled"):
+            raise no_class(roles.decision, raw.decision.take(np.flatnonzero(~labelled)).trimmed().values)
         notes.append(f"Left out {counted(int(raw.weights[~labelled].sum()), 'row')} with no class.")
     if not (kept := labelled & (raw.weights > 0)).any():
         raise InputError(
             f"{table.name} has no rows with a class{' and a count above 0' if roles.count else ''}."
         )
     if not kept.all():
-        entries = np.flatnonzero(kept)
-        attributes = tuple(column.take(entries).trimmed() for column in raw.attributes)
-        raw, decision = replace(raw.take(entries), attributes=attributes), decision.take(entries).trimmed()
+        raw, decision = _only(raw, kept), decision.take(np.flatnonzero(kept)).trimmed()
     if len(decision.values) > MAX_CLASSES:
         raise too_many_classes(roles.decision)
 
-    columns, value_notes = normalise(raw.attributes, marks, options.get("values"), as_text)
-    counts = Counts(tuple(columns), replace(decision, numbers=None), raw.weights, raw.carried)
-    first_seen = dict(zip(counts.classes, map(place, first_positions(decision.codes)), strict=True))
+    columns, value_notes = read(raw)
+    counts = replace(raw, attributes=tuple(columns), decision=decision)
+    spellings = raw.decision.codes[first_positions(decision.codes)]
+    first_seen = {
+        name: found.first_seen[raw.classes[code]]
+        for name, code in zip(counts.classes, spellings, strict=True)
+    }
     if roles.guessed:
-        value_notes.append(
+        notes.append(
             f"Took {listed(roles.guessed)} as row names; --id none would keep every column as an attribute."
         )
-    return DecisionTable(table, roles, counts, raw.attributes, first_seen, (*notes, *value_notes), found.memo)
+    return DecisionTable(table, roles, counts, raw.attributes, first_seen, (*value_notes, *notes), found.memo)
 
 
-def _swallowed_rows(columns: Sequence[Column], table: TableReader) -> Iterator[str]:
-    """Two ditto marks in a column are valid CSV for one cell that holds the rows between them."""
-    for column in columns:
-        if b"\n" in text_bytes(column.values):
-            lines, marks = (
-                np.asarray(pc.count_substring(column.values, mark)) for mark in ("\n", table.delimiter)
-            )
-            if (alike := (lines > 0) & (marks == lines * (len(table.names) - 1))).any():
-                cell = quoted(column.values[int(alike.argmax())].as_py())
-                yield f"In {quoted(column.name)}, {cell} looks like rows caught between two stray quotes."
+def _only(raw: Counts, kept: Bools) -> Counts:
+    """These entries, without the values that only the others had."""
+    some = raw.take(np.flatnonzero(kept))
+    return replace(
+        some, attributes=tuple(c.trimmed() for c in some.attributes), decision=some.decision.trimmed()
+    )
 
 
-def count_for_model(table: TableReader, use: ModelInUse) -> DecisionTable:
+def _classes(table: TableReader, raw: Column) -> tuple[Column, list[str]]:
+    """Classes are words, or else all numbers, so that 1.0 is 1."""
+    reader = CellReader(Spelling(table.name, table.delimiter, table.spelling.decimal), _missing(table))
+    texts = reader.texts(raw).drop_null()
+    numeric = matches(narrow_digits(texts), ANY_NUMBER)
+    is_text = raw.name in table.columns(table.options.get("text"), "--text")
+    kind = NUMBER if numeric.any() and (numeric | spell_missing(texts)).all() and not is_text else CATEGORY
+    notes: list[str] = []
+    read = merge_spellings(reader.read(raw, kind), table.options.get("values"), table.name, notes)
+    return Column(raw.name, read.values, read.codes), notes
+
+
+def _guess_kinds(table: TableReader, raw: Counts) -> tuple[list[Column], list[str]]:
+    numbers, words = (
+        table.columns(table.options.get("number"), "--number"),
+        table.columns(table.options.get("text"), "--text"),
+    )
+    if both := [name for name in numbers if name in words]:
+        raise UsageError(f"--number and --text both name {listed(both)}.")
+    kinds = dict.fromkeys(numbers, NUMBER) | dict.fromkeys(words, CATEGORY)
+    reader = CellReader(table.spelling, _missing(table))
+    return read_columns(raw.attributes, raw.weights, reader, kinds, table.options.get("values"))
+
+
+def _missing(table: TableReader) -> tuple[str, ...]:
+    return tuple(split_names(table.options.get("missing")))
+
+
+def count_for_model(table: TableReader, use: ModelInUse, allow_unseen: Names = None) -> DecisionTable:
     """A labelled table, counted on the model's attributes and read as its training table was."""
-    cells = NewCells(table, use.model)
+    cells = NewCells(table, use.model, allow_unseen)
     decision = table.options.get("decision", table.find(use.model.decision))
-    table.options = table.options | {"attributes": cells.names, "text": cells.names, "decision": decision}
-    read = count_table(table).with_classes(
+    table.options = table.options | {"attributes": list(cells.attributes), "decision": decision}
+
+    def read(raw: Counts) -> tuple[list[Column], list[str]]:
+        columns, found = list(map(cells.of_column, raw.attributes)), []
+        for spelt, column in zip(raw.attributes, columns, strict=True):
+            attribute = cells.attributes[spelt.name]
+            if rows := int(raw.weights[attribute.of(column) == attribute.unseen].sum()):
+                found.append(f"{attribute.name} ({counted(rows, 'row')})")
+        return columns, [
+            f"Values that training never met, or seldom, are in {listed(found, 8)}."
+        ] if found else []
+
+    return count_table(table, read=read).with_classes(
         use.costs.classes, use.name if use.sources is None else use.costs.name
     )
-    spelt = {column.name: column for column in read.spelt}
-    columns = tuple(
-        cells.of_column(at, spelt[name], lambda _: table.name) for at, name in enumerate(cells.names)
-    )
-    strange = {
-        a.name: read.counts.weights[a.of(c) == a.unseen].sum()
-        for a, c in zip(use.predictor.attributes, columns, strict=True)
-    }
-    found = [f"{name} ({counted(int(rows), 'row')})" for name, rows in strange.items() if rows]
-    notes = [f"Values that training never met are in {listed(found, 8)}."] if found else []
-    return replace(read, counts=replace(read.counts, attributes=columns), notes=(*read.notes, *notes))

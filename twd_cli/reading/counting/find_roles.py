@@ -9,12 +9,19 @@ import pyarrow.compute as pc
 from twd_cli.core.arrays import Texts
 from twd_cli.core.roles import Roles
 from twd_cli.errors import InputError, UsageError
-from twd_cli.reading.cells.numbers import ANY_NUMBER, as_floats, matches
+from twd_cli.reading.cells.dates import ANY_DATE
+from twd_cli.reading.cells.guess import name_words
+from twd_cli.reading.cells.numbers import as_floats, matches
+from twd_cli.reading.cells.units import Amounts
 from twd_cli.reading.cells.values import is_missing, name_key
 from twd_cli.reading.table import TableReader
 from twd_cli.words import listed, quoted
 
-ROW_NAME_HEADINGS = re.compile(r"|id|.*[_ ]id|u|object|no\.?|name|编号|序号|对象|unnamed: [0-9.]+")
+ROW_NAME_HEADINGS = re.compile(r"|u|object|name|编号|序号|对象|unnamed: [0-9.]+")
+# Run together, as in customerid. "paid" and "grid" end that way too.
+JOINED_ID = re.compile(r"(?:customer|cust|client|user|account|member|loan|order|patient|case|row|app)id")
+NUMBERING_WORDS = ("no", "nr", "nbr", "num", "number", "key", "uuid", "guid", "ref")  # as a name's last word
+WHOLE = r"[0-9]{1,18}(?:\.0)?"
 NEARLY_ALL = 0.95
 ENOUGH_ROWS = 50  # to call a column row names on its values alone
 
@@ -30,10 +37,14 @@ def find_roles(table: TableReader, carried: Sequence[str] = ()) -> Roles:
     )
     row_names = [] if str(options.get("id")).lower() == "none" else table.columns(options.get("id"), "--id")
     taken = {count, *ignored, *row_names, *carried}
+    numbers = table.columns(options.get("number"), "--number")
     free = [name for name in table.names if name not in taken]
     unique = {name: values for name in free if (values := _if_nearly_distinct(head.cells(name))) is not None}
     headed = [
-        name for name in unique if ROW_NAME_HEADINGS.fullmatch(name_key(name)) or name in table.index_names
+        name
+        for name in unique
+        if (names_rows(name) and name not in numbers and not _has_fractions(unique[name]))
+        or name in table.index_names
     ]
     # An index that pandas wrote repeats after a concat, and is still no attribute.
     if free[:1] == [""] and matches(head.cells(""), "[0-9]+").all():
@@ -54,14 +65,15 @@ def find_roles(table: TableReader, carried: Sequence[str] = ()) -> Roles:
                 "Check --decision (the last column by default), --attributes, --ignore, --id and --count.",
             )
 
-    free = [name for name in free if name != decision]
+    own = [name for name in free if name.startswith("twd_") and name not in (decision, *(chosen or []))]
+    free, ignored = [name for name in free if name not in (decision, *own)], ignored + own
     if options.get("id") is None:
         by_values = len(head) >= ENOUGH_ROWS and count is None
         row_names = [
             name
             for name in free
-            if name not in (chosen or [])
-            and (name in headed or (name in unique and _names_rows(unique[name], by_values)))
+            if name not in (*(chosen or []), *numbers)
+            and (name in headed or (name in unique and _look_like_names(unique[name], by_values)))
         ]
         if row_names == free and not set(row_names) & set(headed):
             row_names = []  # there would be nothing left to decide by
@@ -76,6 +88,7 @@ def find_roles(table: TableReader, carried: Sequence[str] = ()) -> Roles:
     used = {*attributes, *row_names}
     ignored += [name for name in free if name not in used]
     nearly_unique = [name for name in attributes if name in unique and len(head) >= ENOUGH_ROWS and not count]
+    rising = [name for name in nearly_unique if name not in numbers and _rises(head.cells(name))]
     guessed = [name for name in row_names if name not in headed and options.get("id") is None]
     return Roles(
         decision,
@@ -85,6 +98,7 @@ def find_roles(table: TableReader, carried: Sequence[str] = ()) -> Roles:
         tuple(ignored),
         count,
         tuple(carried),
+        tuple(rising),
         tuple(nearly_unique),
     )
 
@@ -109,12 +123,29 @@ def _is_series(values: Texts) -> bool:
 
 
 def _is_running_number(values: Texts) -> bool:
-    if not matches(values, r"[0-9]{1,15}(?:\.0)?").all():
+    if not matches(values, WHOLE).all():
         return False
     return bool(np.ptp(as_floats(values)) < 1.1 * len(values))
 
 
-def _names_rows(values: Texts, enough_rows: bool) -> bool:
-    # Measurements stay measurements with a unit sign, or with a few words among them.
-    is_text = matches(values, f"[$€£¥]?(?:{ANY_NUMBER}) ?[%€]?").mean() < 0.5
+def names_rows(heading: str) -> bool:
+    """Whether a column of this name, with distinct values, holds row names."""
+    words, key = name_words(heading), name_key(heading)
+    if ROW_NAME_HEADINGS.fullmatch(key) or JOINED_ID.fullmatch(key) or {"id", "nr"} & set(words):
+        return True
+    return bool(words) and words[-1] in NUMBERING_WORDS
+
+
+def _has_fractions(values: Texts) -> bool:
+    return bool(matches(values, r"[+-]?[0-9]*[.,][0-9]*[1-9][0-9]*(?:[eE][+-]?[0-9]+)?").mean() > 0.1)
+
+
+def _rises(cells: Texts) -> bool:
+    cells = cells.filter(pc.invert(is_missing(cells)))
+    return bool(matches(cells, WHOLE).all() and (np.diff(as_floats(cells)) >= 0).all())
+
+
+def _look_like_names(values: Texts, enough_rows: bool) -> bool:
+    # Measurements and dates stay so with a unit, or with a few words among them.
+    is_text = (Amounts.of(values).valid | matches(values, ANY_DATE)).mean() < 0.5
     return _is_series(values) or (enough_rows and bool(is_text or _is_running_number(values)))

@@ -3,20 +3,22 @@
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pyarrow.compute as pc
 
 from twd_cli.amounts import as_fraction
-from twd_cli.core.arrays import Ints
+from twd_cli.core.arrays import Ints, Texts
 from twd_cli.core.batch import Batch, Place
 from twd_cli.core.counts import Counts, merge
 from twd_cli.core.roles import Roles
 from twd_cli.errors import InputError
 from twd_cli.limits import MAX_CLASSES, MAX_ROWS
 from twd_cli.options import TableOptions
-from twd_cli.reading.cells.numbers import EITHER_WAY, DecimalMarks, is_number, matches
+from twd_cli.reading.cells.numbers import ANY_NUMBER, EITHER_WAY, matches, with_point
 from twd_cli.reading.cells.values import is_missing, label_keys
+from twd_cli.reading.faults import BadCells, Rejects, refuse_cells
+from twd_cli.reading.table import File
 from twd_cli.reading.text.memo import Lines, Memo
 from twd_cli.reading.text.text_file import ByteRange, TextFile
-from twd_cli.reading.typed_file import TypedFile
 from twd_cli.threads import ordered_map
 from twd_cli.words import quoted
 
@@ -55,19 +57,25 @@ class RawCounts:
 
 
 def count_file(
-    file: TextFile | TypedFile, names: tuple[str, ...], roles: Roles, part: ByteRange | None = None
+    options: TableOptions,
+    rejects: Rejects,
+    file: File,
+    names: tuple[str, ...],
+    roles: Roles,
+    part: ByteRange | None = None,
 ) -> RawCounts:
     """A file's rows, or a range's. Entries with no class or no weight are still in it."""
-    options, raw = file.options, RawCounts()
+    raw = RawCounts()
     if isinstance(file, TextFile):
         raw.memo = file.new_memo(roles.uses(names[0]))
     blocks = file.lines(raw.memo, part) if isinstance(file, TextFile) else map(Lines, file.batches())
     remembered = _Remembered(raw)
 
     def counted(lines: Lines) -> tuple[Lines, Counts | None]:
-        return lines, _entries(replace(lines.batch, names=names), roles, options) if len(
-            lines.batch
-        ) else None
+        sound = rejects.sound(
+            replace(lines.batch, names=names), lambda rows: (rows, _entries(rows, roles, options))
+        )
+        return (lines, None) if sound is None else (lines._replace(batch=sound[0]), sound[1])
 
     # A memo leaves too little work here to be worth another thread.
     jobs = 1 if raw.memo else options.get("jobs")
@@ -115,7 +123,7 @@ def _entries(batch: Batch, roles: Roles, options: TableOptions) -> Counts:
         raise too_many_classes(roles.decision)
     unlabelled = np.asarray(is_missing(decision.values))
     if unlabelled.any() and not options.get("skip_unlabelled"):
-        raise no_class(batch.place(int(unlabelled[decision.codes].argmax())), roles.decision)
+        raise no_class(roles.decision, decision.values.filter(unlabelled))
     weights = np.ones(len(batch), np.int64) if roles.count is None else _weights(batch, roles.count, options)
     return Counts(
         tuple(map(batch.column, roles.attributes)), decision, weights, tuple(map(batch.column, roles.carried))
@@ -126,25 +134,17 @@ def _weights(batch: Batch, name: str, options: TableOptions) -> Ints:
     column = batch.column(name)
     if matches(column.values, "[0-9]{1,15}").all():
         return check_total(np.asarray(column.values.cast("int64")).take(column.codes))
-    numbers = []
-    for code, text in enumerate(column.values.to_pylist()):
-        cell = column.values[code : code + 1]
-        unsure = options.get("decimal") is None and matches(cell, EITHER_WAY)[0]
-        plain = (
-            DecimalMarks("", ",", options.get("decimal") or ".").plain(cell)[0].as_py()
-            if is_number(text)
-            else ""
-        )
-        number = as_fraction(plain)
-        if unsure or number is None or number.denominator > 1 or not 0 <= number <= MAX_ROWS:
-            raise InputError(
-                f"{batch.place(int((column.codes == code).argmax()))}, column {quoted(name)}: "
-                f"{quoted(text)} is not a number of rows.",
-                "Name the decimal mark with --decimal."
-                if unsure
-                else "--count takes whole numbers, from 0 up.",
-            )
-        numbers.append(int(number))
+    mark, problem = options.get("decimal"), "is not a number of rows"
+    refuse_cells(
+        column,
+        matches(column.values, EITHER_WAY) & (mark is None),
+        problem,
+        "Name the decimal mark with --decimal.",
+    )
+    plain = with_point(pc.if_else(matches(column.values, ANY_NUMBER), column.values, ""), mark or ".")
+    numbers = list(map(as_fraction, plain.to_pylist()))
+    wrong = [number is None or number.denominator > 1 or not 0 <= number <= MAX_ROWS for number in numbers]
+    refuse_cells(column, np.array(wrong), problem, "--count takes whole numbers, from 0 up.")
     return check_total(np.array(numbers, dtype=np.int64).take(column.codes))
 
 
@@ -183,8 +183,10 @@ def too_many_classes(decision: str) -> InputError:
     )
 
 
-def no_class(place: Place, decision: str) -> InputError:
-    return InputError(
-        f"{place}: the row has no class in the column {quoted(decision)}.",
+def no_class(decision: str, cells: Texts) -> BadCells:
+    return BadCells(
+        decision,
+        cells,
+        "is no class",
         "Fill it in, leave such rows out with --skip-unlabelled, or name another column with --decision.",
     )

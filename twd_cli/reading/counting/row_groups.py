@@ -58,7 +58,9 @@ class RowGroups:
                     own if own.order is None else Lines(known, own.order) for own in file.lines(memo.closed())
                 )
             else:
-                yield from (Lines(batch.renamed(names, reader.names)) for batch in file.batches())
+                yield from (
+                    Lines(reader.rejects.others(b.renamed(names, reader.names))) for b in file.batches()
+                )
 
     def _large_batches(self) -> Iterator[Lines]:
         """Each look-up hashes all of a column's values, so a batch should be about as long."""

@@ -9,7 +9,8 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 
-from twd_cli.core.costs import STATEMENTS, Action, CostMatrix, Stance, YaoCosts, statements
+from twd_cli.core.costs import DEFERRALS, STATEMENTS, Action, CostMatrix, Stance, YaoCosts, statements
+from twd_cli.core.typed_cells import as_written
 from twd_cli.errors import InputError, UsageError
 from twd_cli.limits import MAX_CLASSES
 from twd_cli.options import TableOptions
@@ -95,7 +96,7 @@ class CostFile:
         )
 
     def _has_action_words(self, side: Sequence[str], table_classes: Sequence[str]) -> bool:
-        words = {"bnd", "defer", name_key(self._defer or "defer")} - _keys(table_classes)
+        words = {*DEFERRALS, name_key(self._defer or "defer")} - _keys(table_classes)
         return any(STATEMENT.fullmatch(label) or name_key(label) in words for label in side)
 
     def _statements(self, classes: Sequence[str], actions: Sequence[str]) -> dict[int, tuple[Stance, int]]:
@@ -150,7 +151,7 @@ class CostFile:
         all_covered = len(set(targets) - {None}) == len(classes)
         choices = [
             Action(name, Stance.DEFER)
-            if action == named or (target is None and (all_covered or name_key(name) in ("bnd", "defer")))
+            if action == named or (target is None and (all_covered or name_key(name) in DEFERRALS))
             else Action(name, Stance.ACCEPT, target)
             for action, (name, target) in enumerate(zip(actions, targets, strict=True))
         ]
@@ -165,7 +166,7 @@ def parse_cost_file(file: SideFile, options: TableOptions) -> CostFile:
         raise InputError(
             f"{file.name} has one column, so it is not a cost matrix.", "Start from: twd costs --for TABLE"
         )
-    rows = file.batch.arrays[0].to_pylist()
+    rows = as_written(file.batch.arrays[0]).to_pylist()
     if min(len(rows), len(columns)) > MAX_CLASSES:
         raise _too_many_classes(file.name)
     for side in (rows, columns):

@@ -7,30 +7,27 @@ import numpy as np
 
 from twd_cli.core.batch import Batch
 from twd_cli.core.bayes import Evidence
-from twd_cli.errors import InputError
-from twd_cli.reading.cells.numbers import ANY_NUMBER, matches
-from twd_cli.reading.inputs.scores import read_numbers, refuse_cells
+from twd_cli.reading.faults import BadRows
+from twd_cli.reading.inputs.scores import read_numbers, refuse_numbers
 from twd_cli.reading.table import TableReader
 
 
 def read_evidence(
     table: TableReader, batch: Batch, names: Sequence[str], priors: Sequence[Fraction], log: bool
 ) -> Evidence:
-    marks = table.marks()
-    marks.study((name, batch.cells(name).filter(matches(batch.cells(name), ANY_NUMBER))) for name in names)
-    given = np.array([read_numbers(batch, name, marks)[0] for name in names]).T
+    given = np.array([read_numbers(batch, name, table.spelling)[0] for name in names]).T
     if log:
         fix = "Write a number, or -inf for a likelihood of 0."
-        refuse_cells(batch, names, ~(given < np.inf), "is not a log-likelihood", fix)
+        refuse_numbers(batch, names, ~(given < np.inf), "is not a log-likelihood", fix)
     else:
         fix = "Likelihoods are finite and not negative. For their logarithms, use --log."
-        refuse_cells(batch, names, ~((given >= 0) & (given < np.inf)), "is not a likelihood", fix)
+        refuse_numbers(batch, names, ~((given >= 0) & (given < np.inf)), "is not a likelihood", fix)
     evidence = Evidence(np.array(priors, dtype=np.float64), given, log)
-    impossible = np.isneginf(evidence.log_joint).all(axis=1)
+    impossible = np.asarray(np.isneginf(evidence.log_joint).all(axis=1))
     if impossible.any():
-        raise InputError(
-            f"{batch.place(int(impossible.argmax()))}: the evidence is zero, "
-            f"as no class could give this observation.",
+        raise BadRows(
+            impossible,
+            lambda _: "the evidence is zero, as no class could give this observation",
             "Check the likelihoods and the priors. If they are too small to write, "
             "give logarithms with --log.",
         )

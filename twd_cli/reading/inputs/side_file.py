@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from twd_cli.amounts import as_fraction
@@ -16,6 +15,7 @@ from twd_cli.core.counts import Column
 from twd_cli.errors import InputError
 from twd_cli.options import FilePath, TableOptions
 from twd_cli.reading.cells.numbers import ANY_NUMBER, matches
+from twd_cli.reading.cells.units import Amounts
 from twd_cli.reading.cells.values import narrow_digits
 from twd_cli.reading.layout.header import Content
 from twd_cli.reading.table import TableReader
@@ -50,16 +50,13 @@ def open_side_file(
 def exact_numbers(file: SideFile, positions: Iterable[int], noun: str) -> list[list[Fraction]]:
     """[column][row] for the columns at these positions. Cells may be 2.5, 2,5, 1/3 or 1e3."""
     columns = list(positions)
-    cells = Column.of("", pa.concat_arrays([file.batch.arrays[at].cast(pa.string()) for at in columns]))
-    cells = replace(cells, values=narrow_digits(cells.values))
-    numeric = matches(cells.values, ANY_NUMBER)
-    numbers = pc.if_else(numeric, cells.values, None)
+    cells = Column.joined([file.batch.column(file.batch.names[at]) for at in columns])
+    texts = narrow_digits(cells.values)
+    written = matches(texts, ANY_NUMBER) & np.isnan(cells.value_numbers)
     fix = f"Write each {noun} with a decimal point, and with no mark between thousands, as in 1000 or 1.2500."
-    marks = replace(file.reader.marks(), fix=fix)
-    marks.study([("", numbers)])
-    values = [
-        as_fraction(text) for text in pc.if_else(numeric, marks.plain(numbers), cells.values).to_pylist()
-    ]
+    spelling = replace(file.reader.spelling, further=None, fix=fix)
+    plain = spelling.plain("", Amounts.of(pc.if_else(written, texts, None)))
+    values = [as_fraction(text) for text in pc.coalesce(plain, texts).to_pylist()]
     if None in values:
         column, row = divmod(int((cells.codes == values.index(None)).argmax()), len(file.batch))
         text = cells.values[values.index(None)].as_py()

@@ -40,16 +40,25 @@ OTHER_FORMATS = {
 
 def find_layout(source: Source, options: TableOptions, content: Content) -> tuple[Layout, list[str]]:
     """The layout, and notes on what was skipped."""
-    skip, has_header = options.get("skip"), options.get("header")
+    skip = options.get("skip")
     name, lines = source.name, _first_lines(source, skip or 0)
     bom = len(codecs.BOM_UTF8) if lines and lines[0].startswith(codecs.BOM_UTF8) else 0
     stated = re.fullmatch(rb'"?sep=([^\w"\r\n])"?[,;\s]*', b"".join(lines[:1])[bom:], re.IGNORECASE)
     first = max(skip or 0, bool(stated))
     sample = Block(name, b"".join(lines[first:])[0 if first else bom :], first + 1)
     delimiter = given_separator(
-        source.delimiter or (stated and stated[1].decode("latin-1"))
+        options.get("delimiter") or (stated and stated[1].decode("latin-1"))
     ) or find_separator(sample)
-    rows = list(islice(_rows(sample, delimiter), SAMPLE_LINES))
+    rows = list(islice(_rows(sample, delimiter, options.get("quotes")), SAMPLE_LINES))
+    layout, notes = layout_of(name, rows, delimiter, options, content)
+    return replace(layout, body_bytes=max(sum(map(len, lines[: layout.body_line - 1])), bom)), notes
+
+
+def layout_of(
+    name: str, rows: Sequence[Row], delimiter: str, options: TableOptions, content: Content
+) -> tuple[Layout, list[str]]:
+    """From the first rows of a text file or a sheet that have anything in them."""
+    skip, has_header = options.get("skip"), options.get("header")
     if not rows:
         raise InputError(f"{name} has no rows{' after those that --skip leaves out' if skip else ''}.")
 
@@ -78,8 +87,9 @@ def find_layout(source: Source, options: TableOptions, content: Content) -> tupl
     names = tuple(tidy(pa.array([titles[at] for at in used], pa.string())).to_pylist())
     check_names(f"{name}, line {header.line}", names, content)
     cells = max(usual_width([len(row.cells) for row in body or [header]]), used[-1] + 1)
-    body_bytes = max(sum(map(len, lines[: body_line - 1])), bom)
-    return Layout(delimiter, names, tuple(used), cells, body_bytes, body_line, content == "new rows"), notes
+    return Layout(
+        delimiter, names, tuple(used), cells, body_line, content == "new rows", options.get("quotes")
+    ), notes
 
 
 def check_names(place: str, names: Sequence[str], content: Content) -> None:
@@ -123,11 +133,11 @@ def _refuse_binary(block: Block) -> None:
         raise undecodable(block.name, 1, "UTF-8")
 
 
-def _rows(sample: Block, delimiter: str) -> Iterator[Row]:
+def _rows(sample: Block, delimiter: str, quotes: str | None) -> Iterator[Row]:
     """The rows with anything in them. A fault below the first is left for the reader to report."""
     found = False
     try:
-        for line, next_line, cells in records(sample, delimiter):
+        for line, next_line, cells in records(sample, delimiter, quotes):
             if len(cells) > MAX_COLUMNS + 1:
                 raise too_wide(f"{sample.name}, line {line}", len(cells))
             if not is_blank(cells) and not is_fence(cells):

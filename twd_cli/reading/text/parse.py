@@ -9,8 +9,9 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import chain
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -21,6 +22,7 @@ from twd_cli.core.batch import Batch, Place
 from twd_cli.errors import InputError
 from twd_cli.limits import MAX_RECORD_BYTES
 from twd_cli.reading.cells.tidy import BLANKS, has_cells, tidy
+from twd_cli.reading.faults import Rejected
 from twd_cli.reading.text.blocks import QUOTE, Block, too_long
 from twd_cli.words import counted, quoted
 
@@ -38,9 +40,14 @@ class Layout:
     names: tuple[str, ...]
     positions: tuple[int, ...]  # of the named cells in a row; any other cell must be empty
     cells: int  # in a usual row
-    body_bytes: int  # where the rows start
-    body_line: int
-    keep_bare_rows: bool = False
+    body_line: int  # where the rows start
+    keep_bare_rows: bool  # whether a line with nothing in its cells is a row
+    quotes: str | None  # "none" if they are ordinary characters; "csv" if the user has ruled out ditto marks
+    body_bytes: int = 0
+
+    @cached_property
+    def unnamed(self) -> list[int]:
+        return sorted(set(range(self.positions[-1])).difference(self.positions))
 
 
 class OpenQuote(InputError):
@@ -50,6 +57,7 @@ class OpenQuote(InputError):
         super().__init__(
             f"{name}, line {line}: a quote is opened and never closed.",
             'Close it, or write a quote inside a cell as two: "say ""yes""".',
+            "If quotes are ordinary characters here, such as ditto marks, use --quotes none.",
         )
         self.name, self.line = name, line
 
@@ -61,21 +69,24 @@ class StrayQuote(InputError):
     """Text follows a closing quote."""
 
 
-def records(block: Block, delimiter: str) -> Iterator[tuple[int, int, list[str]]]:
+def records(block: Block, delimiter: str, quotes: str | None) -> Iterator[tuple[int, int, list[str]]]:
     """Each record's first line, the line after it, and its cells."""
     text = block.decoded()
-    if delimiter != " " and re.search('" |"\t|\t"', text):
+    if quotes != "none" and delimiter != " " and re.search('" |"\t|\t"', text):
         pad = "[ ]*" if delimiter == "\t" else "[ \t]*"
         padded = f"(^|[{re.escape(delimiter)}\r\n]){pad}({QUOTED_CELL}){pad}"
         text = re.sub(padded, r"\1\2", text)
     # An empty line after the last shows, by being asked for, that a fault is the text ending inside quotes.
     lines = chain(io.StringIO(text, newline=""), [""])
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    quoting: Any = csv.QUOTE_NONE if quotes == "none" else csv.QUOTE_MINIMAL
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True, quoting=quoting)
     line = block.line
     try:
         for cells in reader:
             if len(block.data) > MAX_RECORD_BYTES and len(delimiter.join(cells).encode()) > MAX_RECORD_BYTES:
                 raise too_long(block.name, line)
+            if reader.line_num > block.lines:
+                return
             if delimiter == " " and cells and not cells[-1]:
                 cells.pop()
             yield line, (line := block.line + reader.line_num), cells
@@ -96,10 +107,12 @@ def is_fence(cells: Sequence[str]) -> bool:
     return bool(cells) and cells[0].lstrip(BLANKS).startswith(FENCES) and is_blank(cells[1:])
 
 
-def parse(block: Block, layout: Layout) -> Batch:
+def parse(block: Block, layout: Layout, rejected: dict[Place, Rejected] | None = None) -> Batch:
+    """Rows that do not fit the table are an error, unless they can be added to `rejected`."""
+
     @cache
     def strict() -> tuple[list[int], list[list[str]]]:
-        return _strict_rows(block, layout)
+        return _strict_rows(block, layout, rejected)
 
     arrays = parse_regular(block, layout)
     if arrays is None:
@@ -118,7 +131,7 @@ def parse_regular(block: Block, layout: Layout) -> list[Texts] | None:
     text, delimiter = block.as_text(), layout.delimiter
     if len(block.data) > MAX_RECORD_BYTES or _has_fence(block):
         return None
-    has_quotes = QUOTE in block.data
+    has_quotes = QUOTE in block.data and layout.quotes != "none"
     if delimiter == " " or has_quotes:
         separator = f"\\x{ord(delimiter):02x}"
         bare = f'[^"{separator}\r\n]{"+" if delimiter == " " else "*"}'
@@ -138,6 +151,10 @@ def parse_regular(block: Block, layout: Layout) -> list[Texts] | None:
         )
     except pa.ArrowInvalid:
         return None
+    if len(table) < block.lines and (
+        _may_lose_lines(layout) or (has_quotes and _has_lone_quote(block, layout))
+    ):
+        return None
     every = [tidy(c.chunk(0) if c.num_chunks == 1 else c.combine_chunks()) for c in table.columns]
     unnamed = set(range(layout.cells)).difference(layout.positions)
     if any(len(text_buffer(every[position])) for position in unnamed):
@@ -151,41 +168,87 @@ def _has_fence(block: Block) -> bool:
     return any(fence[0].encode() in block.data and fence.encode() in block.data for fence in FENCES)
 
 
-def _strict_rows(block: Block, layout: Layout) -> tuple[list[int], list[list[str]]]:
+def _may_lose_lines(layout: Layout) -> bool:
+    """In a file of one column, an empty line is a row whose value is missing."""
+    return layout.keep_bare_rows and layout.cells == 1
+
+
+def _has_lone_quote(block: Block, layout: Layout) -> bool:
+    edge = re.escape(f"{layout.delimiter}\r\n".encode())
+    return layout.quotes is None and bool(re.search(rb'(?:^|[%b]) *" *[%b]' % (edge, edge), block.data))
+
+
+def _strict_rows(
+    block: Block, layout: Layout, rejected: dict[Place, Rejected] | None
+) -> tuple[list[int], list[list[str]]]:
     lines, rows = [], []
     width = layout.positions[-1] + 1
-    unnamed = sorted(set(range(width)).difference(layout.positions))
-    for line, _, cells in records(block, layout.delimiter):
+    written = block.data.splitlines() if _has_lone_quote(block, layout) else []
+    for line, next_line, cells in records(block, layout.delimiter, layout.quotes):
+        if written and next_line > line + 1:
+            _refuse_ditto_marks(
+                Place(block.name, line), written[line - block.line : next_line - block.line], layout
+            )
         if is_blank(cells):
+            cells = cells or [""]
             if not (layout.keep_bare_rows and len(cells) >= width):
                 continue
         elif is_fence(cells):
             continue
-        elif len(cells) < width or not is_blank(cells[width:]):
-            raise _ragged(block.name, line, cells, layout)
-        elif unnamed and not is_blank(strays := [cells[position] for position in unnamed]):
-            raise InputError(
-                f"{block.name}, line {line}: {quoted(''.join(strays))} stands in a column with no name.",
-                "Name the column in the header, or empty it.",
-            )
+        elif fault := misfit(cells, layout, line):
+            set_aside(Place(block.name, line), cells, layout, fault, rejected)
+            continue
         lines.append(line)
         rows.append(cells)
     return lines, rows
 
 
-def _ragged(name: str, line: int, cells: list[str], layout: Layout) -> InputError:
+def _refuse_ditto_marks(place: Place, lines: Sequence[bytes], layout: Layout) -> None:
+    """Two ditto marks are valid CSV for one cell that holds the rows between them."""
+    rows = [line.split(layout.delimiter.encode()) for line in lines if line.strip()]
+    if b'"' in map(bytes.strip, rows[0]) and all(len(row) == layout.cells for row in rows):
+        raise InputError(
+            f"{place}: a lone quote may be a ditto mark, or may open a cell of {len(lines)} lines.",
+            "Use --quotes none if each of these lines is a row, or --quotes csv if they are one.",
+        )
+
+
+def misfit(cells: Sequence[str], layout: Layout, line: int) -> list[str]:
+    """What keeps a row from fitting the table's columns, and then the fixes; nothing if it fits."""
     width = layout.positions[-1] + 1
-    fixes = ["Add the cells that are missing; an empty one still needs its separator."]
-    if len(cells) > width:
-        fixes = ["Put quotes around any cell that holds the separator, and name every column in the header."]
+    if len(cells) >= width and is_blank(cells[width:]):
+        strays = [cells[position] for position in layout.unnamed]
+        if is_blank(strays):
+            return []
+        return [
+            f"{quoted(''.join(strays))} stands in a column with no name",
+            "Name the column in the header, or empty it.",
+        ]
+    said = [
+        f"the row has {counted(len(cells), 'cell')}, but the table has {counted(width, 'column')}",
+        f"The row: {quoted(layout.delimiter.join(cells[:60]))}",
+        "Put quotes around any cell that holds the separator, and name every column in the header."
+        if len(cells) > width
+        else "Add the cells that are missing; an empty one still needs its separator.",
+    ]
     if line <= layout.body_line + 5:
-        fixes.append(
+        said.append(
             f"If the table starts lower down, use --skip N. "
             f"If {layout.delimiter!r} is not the separator, use --delimiter."
         )
-    return InputError(
-        f"{name}, line {line}: the row has {counted(len(cells), 'cell')}, "
-        f"but the table has {counted(width, 'column')}.",
-        f"The row: {quoted(layout.delimiter.join(cells[:60]))}",
-        *fixes,
-    )
+    return said
+
+
+def set_aside(
+    place: Place,
+    cells: Sequence[str],
+    layout: Layout,
+    fault: list[str],
+    rejected: dict[Place, Rejected] | None,
+) -> None:
+    """Cells that have no column go with the last one."""
+    if rejected is None:
+        raise InputError(f"{place}: {fault[0]}.", *fault[1:])
+    last = len(layout.names) - 1
+    own = [*cells[:last], layout.delimiter.join(cells[last:])]
+    rejected[place] = Rejected(fault[0], dict(zip(layout.names, own, strict=False)))

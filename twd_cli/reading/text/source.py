@@ -1,4 +1,4 @@
-"""A file, pipe or workbook as chunks of UTF-8."""
+"""A file or a pipe as chunks of UTF-8."""
 
 import codecs
 import io
@@ -16,9 +16,9 @@ import pyarrow as pa
 from twd_cli.errors import InputError, UsageError
 from twd_cli.options import TableOptions
 from twd_cli.progress import watcher
+from twd_cli.reading.stamp import Stamp
 
 COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".bz2": "bz2"}
-WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 PIPE_BYTES = 1 << 20
 BLOCK_BYTES = 2 << 20  # about a core's cache
 
@@ -50,21 +50,17 @@ class Source:
     def __init__(self, path: str, options: TableOptions) -> None:
         self.path = path if path == "-" else os.path.abspath(path)  # the rows may be read from another folder
         self.name = "stdin" if path == "-" else path
-        self.notes: list[str] = []
-        self.delimiter = options.get("delimiter")
         self._encoding = _codec(options.get("encoding"))
         self._suffix = Path(path).suffix.lower()
         self._spool: IO[bytes] | None = None
         self._live: Iterator[bytes] = iter(())  # what a pipe has yet to give
-        if self._suffix in WORKBOOKS:
-            from twd_cli.reading.text.workbook import sheet_as_csv
-
-            with reading(self.name):
-                text, self.notes = sheet_as_csv(path, options.get("sheet"))
-            self.delimiter, self._spool = ",", io.BytesIO(text)
-        elif path == "-" or not Path(path).is_file():
+        self.stamp: Stamp | None = None
+        if path == "-" or not Path(path).is_file():
             self._live, self._spool = self._read(PIPE_BYTES), tempfile.SpooledTemporaryFile(8 * PIPE_BYTES)  # noqa: SIM115
             weakref.finalize(self, self._spool.close)
+        else:
+            with reading(self.name):
+                self.stamp = Stamp.of(self.path)
 
     def __getstate__(self) -> dict[str, Any]:
         """A pipe cannot be opened again, so its text goes with it."""
@@ -102,6 +98,7 @@ class Source:
 
     def byte_range(self, start: int, end: int, size: int) -> Iterator[bytes]:
         with reading(self.name), open(self.path, "rb") as file:
+            self._check()
             file.seek(start)
             for position in range(start, end, size):
                 yield file.read(min(size, end - position))
@@ -121,10 +118,17 @@ class Source:
                 stream = pa.input_stream(file, compression=COMPRESSIONS[self._suffix])
             total, done = Path(self.path).stat().st_size if self.is_file else None, 0
             aligned = self.has_byte_ranges
+            self._check()
             while chunk := stream.read(_to_line_end(file, size) if aligned else size):
                 done = file.tell() if self.is_file else done + len(chunk)
                 watcher.get()(self.name, done, total)
+                self._check()
                 yield chunk
+            self._check()
+
+    def _check(self) -> None:
+        if self.stamp:
+            self.stamp.check(self.name)
 
     def _transcoded(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
         line = 1

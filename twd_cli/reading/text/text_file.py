@@ -1,12 +1,14 @@
 """One delimited text file as batches of rows."""
 
-from collections.abc import Iterator
+import copy
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from twd_cli.core.batch import Batch
+from twd_cli.core.batch import Batch, Place
 from twd_cli.errors import InputError
 from twd_cli.limits import HEAD_ROWS, MAX_RECORD_BYTES
 from twd_cli.options import TableOptions
+from twd_cli.reading.faults import Rejected, Rejects
 from twd_cli.reading.layout.find import SAMPLE_BYTES, find_layout
 from twd_cli.reading.layout.header import Content
 from twd_cli.reading.text.blocks import QUOTE, Block, cut_blocks, too_long
@@ -26,13 +28,15 @@ class ByteRange:
 
 
 class TextFile:
-    def __init__(self, path: str, options: TableOptions, content: Content, reread: bool) -> None:
+    def __init__(
+        self, path: str, options: TableOptions, content: Content, reread: bool, rejects: Rejects
+    ) -> None:
         self.source = Source(path, options)
         self.name = self.source.name
         self.path = self.source.path
-        self.layout, notes = find_layout(self.source, options, content)
+        self.layout, self.notes = find_layout(self.source, options, content)
         self.names = self.layout.names
-        self.notes = [*self.source.notes, *notes]
+        self._rejects = rejects
         self.lines_read = 0
         self.options, self._reread = options, reread
         self._block_bytes = options.get("block_bytes") or BLOCK_BYTES
@@ -42,6 +46,10 @@ class TextFile:
 
     def batches(self) -> Iterator[Batch]:
         return (lines.batch for lines in self.lines(None))
+
+    def send_to_worker(self) -> None:
+        self.source = copy.copy(self.source)
+        self.source.stamp = self.source.stamp and self.source.stamp._replace(modified=None)
 
     def lines(self, memo: Memo | None, part: ByteRange | None = None) -> Iterator[Lines]:
         self.lines_read = 0
@@ -55,6 +63,8 @@ class TextFile:
 
     def new_memo(self, first_cell_needed: bool) -> Memo | None:
         """A memo, if the first lines repeat enough to be worth one."""
+        if self._rejects.wanted:  # each bad row needs its own line
+            return None
         lines: list[bytes] = []
         size = 0
         for block in self._first_blocks():
@@ -80,25 +90,33 @@ class TextFile:
 
     def _blocks(self, size: int, again: bool = True) -> Iterator[Block]:
         chunks = self.source.chunks(size, again)
+        if self.layout.keep_bare_rows and self.layout.cells == 1:
+            chunks = _without_last_empty_lines(chunks)
         return cut_blocks(self.name, chunks, self.layout.body_line, self.layout.body_bytes)
 
     def _read(self, blocks: Iterator[Block], memo: Memo | None, jobs: int | None) -> Iterator[Lines]:
-        def attempt(block: Block) -> tuple[Block, Recalled | Batch | InputError]:
+        def attempt(
+            block: Block,
+        ) -> tuple[Block, Recalled | Batch | InputError, dict[Place, Rejected] | None]:
             # A sound block fails if it starts inside a quoted cell, so errors wait their turn.
+            rejected: dict[Place, Rejected] | None = {} if self._rejects.wanted else None
             is_short = len(block.data) <= MAX_RECORD_BYTES
             try:
                 recalled = memo.recall(block) if memo and not memo.full and is_short else None
-                return block, recalled or parse(block, self.layout)
+                return block, recalled or parse(block, self.layout, rejected), rejected
             except InputError as error:
-                return block, error
+                return block, error, None
 
         attempts = ordered_map(attempt, blocks, jobs)
-        for block, outcome in attempts:
+        for block, outcome, rejected in attempts:
             while isinstance(outcome, OpenQuote):
-                block, outcome = attempt(_extended(block, outcome, (later for later, _ in attempts)))
+                block, outcome, rejected = attempt(
+                    _extended(block, outcome, (later for later, _, _ in attempts))
+                )
             if isinstance(outcome, InputError):
                 raise outcome
             self.lines_read += block.lines
+            self._rejects.rows.update(rejected or {})
             if isinstance(outcome, Recalled):
                 remembered = memo.remember(outcome) if memo else None
                 yield remembered or Lines(parse(block, self.layout))
@@ -122,3 +140,15 @@ def _extended(block: Block, open_quote: OpenQuote, following: Iterator[Block]) -
         raise open_quote
     data = b"".join([block.data, *parts])
     return Block(block.name, data, block.line)
+
+
+def _without_last_empty_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Only an empty line amid a file of one column is a row. Double spacing leaves a CR too many."""
+    held = b""
+    for chunk in chunks:
+        filled = len(chunk.rstrip())
+        if filled:
+            yield (held + chunk[:filled]).replace(b"\r\r\n", b" \r\n")
+            held = b""
+        held += chunk[filled:]
+    yield b"\n"

@@ -1,0 +1,106 @@
+"""How a model will see each attribute: its cuts, its words, and whether its whole numbers are mere codes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from twd_cli.core.arrays import CELLS_AT_ONCE, Ints, sum_by
+from twd_cli.core.counts import Column, Counts
+from twd_cli.core.kinds import CODE, NUMBER
+from twd_cli.learn.bins import cuts_in, learn_cuts, ranked
+from twd_cli.models.levels import Levels
+from twd_cli.options import Bins
+from twd_cli.words import number_text
+
+FEW_NUMBERS = 10  # a column with no more numbers than this has a level for each
+MANY_WORDS = 12  # past this, rare ones are pooled
+RARE_ROWS = 5  # a word in fewer rows is rare
+CODE_ROWS = 3  # whole numbers can be told to be codes only if a typical row's has so many rows
+CODE_GAIN = 20  # in log-likelihood: well past what the luck of one column among hundreds gives
+
+
+def learn_levels(counts: Counts, bins: Bins, equal_bins: int = 0, most_cuts: int = 0) -> tuple[Levels, ...]:
+    """MDL finds only the sharp changes that a number shows by itself.
+
+    A model that smooths, unlike the paper's table, adds the cuts of `equal_bins`, so that a gradual or a
+    joint change can be followed. It also pools rare words, and looks for codes.
+    """
+    found = []
+    for column in counts.attributes:
+        if equal_bins and _predicts_better_unordered(column, counts):
+            column = replace(column, kind=CODE)
+        levels = Levels(column.name, column.kind, _words(column, counts.weights, pooled=bool(equal_bins)))
+        if column.kind.is_ordered:
+            levels = _with_cuts(levels, replace(counts, attributes=(column,)), bins, equal_bins, most_cuts)
+        found.append(replace(levels, support=sum_by(levels.of(column), counts.weights, levels.size)))
+    return tuple(found)
+
+
+def _words(column: Column, weights: Ints, pooled: bool) -> tuple[str, ...]:
+    """Those that occur: codes by size, and text in code point order."""
+    rows, numbers = sum_by(column.codes, weights, len(column.values)), column.value_numbers
+    used = (
+        (rows > 0) & np.asarray(column.values.is_valid()) & (np.isnan(numbers) | (not column.kind.is_ordered))
+    )
+    if pooled and used.sum() > MANY_WORDS:
+        used &= rows >= RARE_ROWS
+    texts = column.values.filter(used).to_pylist()
+    if column.kind.is_code:
+        texts = [
+            text if np.isnan(code) else number_text(code)
+            for text, code in zip(texts, numbers[used], strict=True)
+        ]
+    return tuple(
+        dict.fromkeys(text for _, text in sorted(zip(np.nan_to_num(numbers[used]), texts, strict=True)))
+    )
+
+
+def _with_cuts(levels: Levels, counts: Counts, bins: Bins, equal_bins: int, most_cuts: int) -> Levels:
+    numbers = ranked(counts.attributes[0])[0]
+    if (bins == "none" or len(numbers) <= FEW_NUMBERS) and len(numbers) <= (most_cuts or len(numbers)):
+        cuts = cuts_in(np.arange(len(numbers) - 1), numbers, levels.kind)
+        return replace(levels, cuts=cuts, labels=tuple(map(levels.kind.text, numbers.tolist())))
+    (cuts,) = learn_cuts(counts, most_cuts if bins == "none" else bins).values()
+    if bins == "auto" and equal_bins:
+        cuts = np.union1d(cuts, *learn_cuts(counts, equal_bins).values())
+    return replace(levels, cuts=cuts[:: -(-len(cuts) // most_cuts) or 1] if most_cuts else cuts)
+
+
+def _predicts_better_unordered(column: Column, counts: Counts) -> bool:
+    """Whether each row's class is better told by the rest of its own value than by the values around it."""
+    if (
+        column.kind != NUMBER
+        or len(column.values) <= FEW_NUMBERS
+        or len(column.values) * len(counts.classes) > CELLS_AT_ONCE
+    ):
+        return False
+    numbers, rank = ranked(column)
+    known = rank >= 0
+    if len(numbers) <= FEW_NUMBERS or np.abs(numbers).max() >= 1e15 or (numbers % 1).any():
+        return False
+    classes = len(counts.classes)
+    cells = rank[known].astype(np.int64) * classes + counts.decision.codes[known]
+    table = (
+        sum_by(cells, counts.weights[known], len(numbers) * classes).reshape(-1, classes).astype(np.float64)
+    )
+    sizes = table.sum(axis=1)
+    if sizes @ (sizes >= CODE_ROWS) < 0.8 * sizes.sum():
+        return False
+    totals, base = (
+        np.vstack([np.zeros(classes), table.cumsum(axis=0)]),
+        (table.sum(axis=0) + 1) / (sizes.sum() + classes),
+    )
+    place = np.arange(len(numbers))
+
+    def left_out(reach: int, prior: int) -> float:
+        """The log-likelihood of each row, from the other rows within so many values of its own."""
+        near = totals[np.minimum(place + reach + 1, len(place))] - totals[np.maximum(place - reach, 0)]
+        chances = (np.maximum(near - 1, 0) + prior * base) / (near.sum(axis=1, keepdims=True) - 1 + prior)
+        return float((table * np.log(chances)).sum())
+
+    alone, ordered = (
+        max(left_out(r, prior) for r in reaches for prior in (1, 4, 16))
+        for reaches in ([0], [1, 2, 4, 16, 64])
+    )
+    # An order that explains most of what the values tell is real, even if single values add to it.
+    return alone - ordered > max(CODE_GAIN, ordered - left_out(len(place), 1))

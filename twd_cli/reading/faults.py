@@ -1,0 +1,97 @@
+"""Rows that cannot be read: an error with the line of the first, or with --rejects a list of them all."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+import pyarrow.compute as pc
+
+from twd_cli.core.arrays import Bools, Ints, Texts
+from twd_cli.core.batch import Batch, Place
+from twd_cli.core.counts import Column
+from twd_cli.errors import InputError
+from twd_cli.words import quoted
+
+Done = TypeVar("Done")
+
+
+class Fault(InputError):
+    """What is wrong with some rows, from code that does not know where they stand."""
+
+    def rows_in(self, batch: Batch) -> tuple[Ints, Callable[[int], str]]:
+        """The records at fault, and what to say after the place of each."""
+        raise NotImplementedError
+
+    def at(self, place: Place | str, words: str) -> InputError:
+        return InputError(f"{place}{words}.", *self.args[1:])
+
+
+class BadRows(Fault):
+    def __init__(self, wrong: Bools, problem: Callable[[int], str], *fixes: str) -> None:
+        super().__init__(problem(int(wrong.argmax())), *fixes)
+        self._wrong, self._problem = wrong, problem
+
+    def rows_in(self, batch: Batch) -> tuple[Ints, Callable[[int], str]]:
+        return np.flatnonzero(self._wrong), lambda record: f": {self._problem(record)}"
+
+
+class BadCells(Fault):
+    """Every row that has one of these cells in the column."""
+
+    def __init__(self, column: str, cells: Texts, problem: str, *fixes: str) -> None:
+        super().__init__(problem, *fixes)
+        self.column, self.cells = column, cells
+
+    def words(self, cell: str) -> str:
+        return f", column {quoted(self.column)}: {quoted(cell) if cell else 'an empty cell'} {self.problem}"
+
+    def rows_in(self, batch: Batch) -> tuple[Ints, Callable[[int], str]]:
+        cells = batch.cells(self.column)
+        return np.flatnonzero(pc.is_in(cells, self.cells)), lambda record: self.words(cells[record].as_py())
+
+
+def refuse_cells(column: Column, wrong: Bools, problem: str, *fixes: str) -> None:
+    """`wrong` is [value]."""
+    if wrong.any():
+        raise BadCells(column.name, column.values.filter(wrong), problem, *fixes)
+
+
+class Rejected(NamedTuple):
+    reason: str
+    cells: Mapping[str, str]  # by column
+
+
+class Rejects:
+    """Without --rejects, the first bad row stops the run. Each is kept once, however many passes meet it."""
+
+    def __init__(self, wanted: bool) -> None:
+        self.wanted = wanted
+        self.rows: dict[Place, Rejected] = {}
+
+    def sound(self, batch: Batch, work: Callable[[Batch], Done]) -> Done | None:
+        """The work on the batch's sound rows; None if it has none."""
+        while len(batch):
+            try:
+                return work(batch)
+            except Fault as fault:
+                batch = self.without(batch, fault)
+        return None
+
+    def others(self, batch: Batch) -> Batch:
+        """The rows that an earlier pass did not set aside."""
+        if not self.rows:
+            return batch
+        return batch.take(
+            np.flatnonzero([batch.place(record) not in self.rows for record in range(len(batch))])
+        )
+
+    def without(self, batch: Batch, fault: Fault) -> Batch:
+        rows, words = fault.rows_in(batch)
+        if len(rows) and not self.wanted:
+            raise fault.at(batch.place(int(rows[0])), words(int(rows[0]))) from None
+        bad = batch.take(rows)
+        cells = zip(*(bad.cells(name).to_pylist() for name in bad.names), strict=True)
+        for record, own in zip(rows.tolist(), cells, strict=True):
+            rejected = Rejected(words(record).lstrip(",: "), dict(zip(bad.names, own, strict=True)))
+            self.rows.setdefault(batch.place(record), rejected)
+        return batch.take(np.delete(np.arange(len(batch)), rows)) if len(rows) else batch

@@ -1,0 +1,1 @@
+"""Parquet, DataFrames and workbooks, whose cells arrive with their types."""
