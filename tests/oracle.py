@@ -41,11 +41,12 @@ def three_costs(rows, costs, actions, decide=None):
     """The mean cost on the rows, leaving each out, and of the best constant action."""
     decide = decide or (lambda counts: choose(counts, costs, actions)[0])
     by_key = groups(rows)
-    constant = choose(Counter(row[-1] for row in rows), costs, actions)[0]
+    whole = Counter(row[-1] for row in rows)
+    constant = choose(whole, costs, actions)[0]
     totals = [0, 0, 0]
     for *key, label in rows:
         counts = by_key[tuple(key)]
         others = counts - Counter([label])
-        for place, action in enumerate([decide(counts), decide(others) if others else constant, constant]):
+        for place, action in enumerate([decide(counts), decide(others or whole), constant]):
             totals[place] += costs[label][action]
     return [Fraction(total, len(rows)) for total in totals]

@@ -31,7 +31,7 @@ from twd_cli.core.counts import Column
 from twd_cli.core.kernel import decide, weigh
 from twd_cli.decisions.predictions import Predictions
 from twd_cli.errors import InputError, UsageError
-from twd_cli.options import FitOptions, ReadingOptions, TableOptions
+from twd_cli.options import LearningOptions, ReadingOptions
 from twd_cli.reading.cells.values import match_labels
 from twd_cli.words import listed, quoted
 
@@ -46,7 +46,7 @@ class ThreeWayClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  #
     """
 
     def __init__(
-        self, costs: CostSource | None = None, estimator: Any = None, options: TableOptions | None = None
+        self, costs: CostSource | None = None, estimator: Any = None, options: LearningOptions | None = None
     ) -> None:
         self.costs = costs
         self.estimator = estimator
@@ -104,10 +104,11 @@ class ThreeWayClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  #
         while decision in frame:
             decision += "_"
         inputs.options["decision"] = decision
+        inputs.options.setdefault("method", "scorecard")
         table = inputs.table(frame.assign(**{decision: self.places_[truth]}))
         places = np.array(table.counts.classes, dtype=np.int16)[table.counts.decision.codes]
         counts = replace(table.counts, decision=Column(decision, as_texts(self.costs_.classes), places))
-        return fit_counted(inputs, replace(table, counts=counts), self.costs_, FitOptions("scorecard"))
+        return fit_counted(inputs, replace(table, counts=counts), self.costs_)
 
     def _frame(self, X: Any, reset: bool = False) -> pd.DataFrame:
         """With the names that training had. A list keeps the type of each cell."""
@@ -159,7 +160,7 @@ def _minus_cost(given: CostSource, estimator: Any, X: ArrayLike, y: ArrayLike) -
 
 
 @checked
-def _inputs(**options: Unpack[TableOptions]) -> Inputs:
+def _inputs(**options: Unpack[LearningOptions]) -> Inputs:
     return Inputs(options)
 
 

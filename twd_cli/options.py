@@ -70,6 +70,19 @@ class TableOptions(AttributeOptions, total=False):
     scheduler: Text
 
 
+class LearningOptions(TableOptions, total=False):
+    """For a table that a model learns from, or is judged on."""
+
+    method: Method
+    bins: Bins
+    seed: FromZero
+    positive: Name
+    time: Name
+    group: Name
+    protected: Names
+    keep_repeats: Switch
+
+
 @dataclass(frozen=True)
 class FitOptions:
     """Everything that a learner is told, beside the rows and the costs."""
@@ -77,6 +90,7 @@ class FitOptions:
     method: Method = "auto"
     bins: Bins = "auto"
     seed: int = 0
+    positive: int | None = None  # the class that matters: the one named, or else the rarer of two
 
 
 def split_names(names: Names) -> list[str]:

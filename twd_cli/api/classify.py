@@ -30,4 +30,4 @@ def classify(
     """
     inputs = Inputs(options)
     read, matrix = inputs.table_under(inputs.rule(costs, alpha, beta), table, reread)
-    return Result(Classification.of(inputs.binned(read, bins), matrix), classify_document, inputs)
+    return Result(Classification.of(*inputs.binned(read, bins), matrix), classify_document, inputs)

@@ -10,10 +10,10 @@ from twd_cli.api.checks import checked
 from twd_cli.api.inputs import Costs, CostSource, Inputs, matched, typed_thresholds
 from twd_cli.api.result import Result
 from twd_cli.core.costs import CostMatrix
-from twd_cli.core.counts import Counts
 from twd_cli.decisions.compare import ComparedRule, Comparison
 from twd_cli.decisions.sweep import Sweep
 from twd_cli.errors import UsageError
+from twd_cli.learn.new_rows import NewRows
 from twd_cli.options import Bins, TableOptions, Text
 from twd_cli.reading.cells.values import match_labels
 from twd_cli.reading.inputs.cost_file import CostFile
@@ -59,9 +59,9 @@ def compare(
     counted = inputs.table(table)
     every = [matched(counted, rule) for rule in rules]
     read, pricing = min(every, key=lambda pair: (pair[1].rule != "deferment", pair[1].per_class))
-    read, common = inputs.binned(read, bins), None if pricing.per_class else pricing
-    compared = [ComparedRule.of(read.counts, matrix, common) for _, matrix in every]
-    sweep = None if vary is None else _sweep(read.counts, pricing, vary)
+    (read, new_rows), common = inputs.binned(read, bins), None if pricing.per_class else pricing
+    compared = [ComparedRule.of(new_rows, matrix, common) for _, matrix in every]
+    sweep = None if vary is None else _sweep(new_rows, pricing, vary)
     return Result(Comparison(read.facts, read.counts, common, compared, sweep), compare_document, inputs)
 
 
@@ -71,7 +71,7 @@ def _several(costs: Any) -> Sequence[CostSource]:
     return [costs] if is_one else costs
 
 
-def _sweep(counts: Counts, costs: CostMatrix, vary: str) -> Sweep:
+def _sweep(new_rows: NewRows, costs: CostMatrix, vary: str) -> Sweep:
     name, _, span = vary.rpartition("=")
     parts = span.split(":")
     if not name or len(parts) != 3 or not parts[2].isdecimal() or not 2 <= int(parts[2]) <= MOST_STEPS:
@@ -88,4 +88,4 @@ def _sweep(counts: Counts, costs: CostMatrix, vary: str) -> Sweep:
         )
     start, end, steps = as_amount(parts[0], "vary"), as_amount(parts[1], "vary"), int(parts[2])
     values = [start + (end - start) * step / (steps - 1) for step in range(steps)]
-    return Sweep.of(counts, costs, action, values)
+    return Sweep.of(new_rows, costs, action, values)

@@ -1,33 +1,51 @@
 """The cost to expect: of a way of fitting, of a saved model, or of actions from elsewhere."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Unpack
+from itertools import chain
+from typing import Annotated, Any, Unpack, cast
 
 import numpy as np
 
 from twd_cli.amounts import Amount
 from twd_cli.api.checks import checked
-from twd_cli.api.fit import refuse_numbering
-from twd_cli.api.inputs import Costs, CostSource, Inputs, ModelSource, PriceSource, matched, prices_of
+from twd_cli.api.inputs import Costs, CostSource, Inputs, ModelSource, PriceSource, prices_of, under
 from twd_cli.api.result import Result
-from twd_cli.core.bill import Bill
+from twd_cli.api.roles import carried_by, with_remembered
+from twd_cli.api.training import fit_options, named_positive, training_table
 from twd_cli.core.capacity import Capacity
+from twd_cli.core.charges import Charges
 from twd_cli.core.costs import CostMatrix
+from twd_cli.core.counts import Column, Counts
+from twd_cli.core.roles import Role
 from twd_cli.errors import InputError, UsageError
-from twd_cli.evaluation.assessment import Assessment, PricedRows
-from twd_cli.evaluation.evaluation import Evaluation, Policy
+from twd_cli.evaluation.assessment import Assessment, side_by_side
+from twd_cli.evaluation.evaluation import Challenger, Evaluation, Policy
+from twd_cli.evaluation.priced_rows import PricedRows
 from twd_cli.evaluation.validation import POLICY_NAMES, cross_validate
+from twd_cli.learn.folds import Fold, fold_in_time, fold_weights
+from twd_cli.learn.giveaways import giveaways
 from twd_cli.models.model import ModelInUse
-from twd_cli.options import Bins, FitOptions, FromTwo, FromZero, Label, Method, Name, Names, TableOptions
-from twd_cli.reading.counting.decision_table import DecisionTable, count_for_model, count_table
+from twd_cli.options import FromTwo, LearningOptions, Name, Names
+from twd_cli.reading.cells.carried import read_time
+from twd_cli.reading.counting.decision_table import DecisionTable
+from twd_cli.reading.counting.for_models import count_for_models
 from twd_cli.reading.inputs.action_column import read_actions
 from twd_cli.reading.inputs.price_file import PriceFile
 from twd_cli.reading.table import TableSource
-from twd_cli.views.evaluate import evaluate_document
-from twd_cli.words import listed
+from twd_cli.views.evaluation.document import evaluate_document
+from twd_cli.words import flag_name, listed
 
 FOLDS = 10
+ONLY_FOR_LEARNING = ("folds", "test_from", "seed", "method", "bins", "attributes")
+
+
+class EvaluationOptions(LearningOptions, total=False):
+    folds: FromTwo
+    test_from: Annotated[Any, "a date or a number"]
+    by: Names
+    actions: Name
 
 
 @checked
@@ -35,119 +53,185 @@ def evaluate(
     table: TableSource,
     costs: CostSource | None = None,
     *,
-    folds: FromTwo = None,
-    seed: FromZero = None,
-    method: Method | None = None,
-    bins: Bins | None = None,
-    model: ModelSource | None = None,
-    actions: Name = None,
+    model: ModelSource | Sequence[ModelSource] | None = None,
     capacity: Amount | None = None,
     test_costs: PriceSource | None = None,
     allow_unseen: Names = None,
-    **options: Unpack[TableOptions],
+    **options: Unpack[EvaluationOptions],
 ) -> Result:
     """Cross-validate `fit` (10 folds, seed 0); or price a `model`, or the column of `actions`, on these rows.
 
-    With `test_costs`, the costs include the tests, and it is a plan that is cross-validated.
-    Sections: summary, baselines, confusion, reliability.
+    With a list of models, the first is the champion. With `test_costs`, the costs include the tests, and it
+    is a plan that is cross-validated.
+    Sections: summary, baselines, actions, confusion, reliability, periods, segments, challengers, swaps.
     """
     inputs = Inputs(options)
-    learning = {
-        "--folds": folds,
-        "--seed": seed,
-        "--method": method,
-        "--bins": bins,
-        "--attributes": options.get("attributes"),
-    }
+    learning = {name: options.get(name) for name in ONLY_FOR_LEARNING}
     price_file = inputs.prices(test_costs)
-    if actions is not None:
+    if "actions" in options:
         _refuse_beside(
-            "--actions", {**learning, "--model": model, "--capacity": capacity, "--test-costs": test_costs}
+            "--actions", {**learning, "model": model, "capacity": capacity, "test_costs": test_costs}
         )
     if model is not None:
-        _refuse_beside(
-            "--model", {**learning, "--text": options.get("text"), "--number": options.get("number")}
-        )
-        outcome = _saved(inputs, table, inputs.model(model, costs), price_file, capacity, allow_unseen)
+        _refuse_beside("--model", {**learning, "text": options.get("text"), "number": options.get("number")})
+        champion, *others = cast(list[ModelSource], model if isinstance(model, list | tuple) else [model])
+        uses = [inputs.model(champion, costs)]
+        uses += [under(Inputs({}).model(other, None), uses[0].costs) for other in others]
+        inputs.paths += [os.fspath(other) for other in others if isinstance(other, str | os.PathLike)]
+        outcome = _saved(inputs, table, uses, price_file, capacity, allow_unseen)
     elif allow_unseen is not None:
         raise UsageError("--allow-unseen is for the attributes of a --model.")
     elif costs is None:
         raise UsageError("Give --costs FILE, or a --model, which has costs of its own.")
-    elif actions is not None:
-        outcome = _given_actions(inputs, table, inputs.costs(costs), actions)
+    elif "actions" in options:
+        outcome = _given_actions(inputs, table, inputs.costs(costs))
+    elif "test_from" in options and ("time" not in options or "folds" in options):
+        raise UsageError("--test-from makes one split, so it needs --time COL, and takes no --folds.")
     else:
-        read, matrix = inputs.table_under(inputs.costs(costs), table)
-        fitting = FitOptions(method or "auto", bins or "auto", seed or 0)
-        outcome = _cross_validated(read, matrix, fitting, folds or FOLDS, price_file, capacity)
+        outcome = _cross_validated(
+            inputs, *inputs.table_under(inputs.costs(costs), table), options, price_file, capacity
+        )
     return Result(outcome, evaluate_document, inputs)
 
 
 def _refuse_beside(flag: str, others: Mapping[str, object]) -> None:
-    if given := [name for name, value in others.items() if value is not None]:
+    if given := [flag_name(name) for name, value in others.items() if value is not None]:
         raise UsageError(f"{flag} is scored as it stands, so {listed(given)} cannot apply.")
 
 
-def _places(capacity: Amount | None, table: DecisionTable, costs: CostMatrix) -> int | None:
+def _limit(capacity: Amount | None, costs: CostMatrix) -> Callable[[int], int | None]:
+    """From the rows priced to the places for them."""
     costs.require_one_action("evaluate")
-    return None if capacity is None else Capacity.of(capacity, costs).places(table.counts.rows)
+    return (lambda rows: None) if capacity is None else Capacity.of(capacity, costs).places
 
 
-def _given_actions(inputs: Inputs, source: TableSource, rule: Costs, actions: Label) -> Evaluation:
+def _given_actions(inputs: Inputs, source: TableSource, rule: Costs) -> Evaluation:
     inputs.options["attributes"] = ()
-    reader = inputs.reader(source, reread=True)
-    column = reader.column(actions, "--actions")
-    table, costs = matched(inputs.counted(count_table(reader, [column])), rule)
+    table, costs = inputs.table_under(rule, source, reread=True)
     costs.require_one_action("evaluate")
     taken = read_actions(table, costs)
     if not (counts := table.counts.take(np.flatnonzero(taken >= 0))).rows:
-        raise reader.no_rows()
-    bill = Bill.of(counts.decision.codes, taken[taken >= 0], counts.weights, costs)
+        raise table.reader.no_rows()
+    name = f"The column {cast(Column, counts.carrying(Role.ACTIONS)).name}"
+    subject = Policy("actions", name, Charges(counts, taken[taken >= 0], costs))
     return Evaluation(
-        costs, replace(table, counts=counts).facts, Policy("actions", f"The column {column}", bill)
+        costs, replace(table, counts=counts).facts, subject, fit_options(inputs, counts).positive
     )
 
 
 def _saved(
     inputs: Inputs,
     source: TableSource,
-    use: ModelInUse,
+    uses: Sequence[ModelInUse],
     file: PriceFile | None,
     capacity: Amount | None,
     allow_unseen: Names,
 ) -> Evaluation:
-    table, predictor = (
-        inputs.counted(count_for_model(inputs.reader(source), use, allow_unseen)),
-        use.predictor,
+    reader, use = inputs.reader(source), uses[0]
+    limit, carried = (
+        _limit(capacity, use.costs),
+        with_remembered(carried_by(reader, inputs.options), use.model, reader),
     )
-    places = _places(capacity, table, use.costs)
-    columns = [
-        table.reader.column(attribute.name, "the model needs it") for attribute in predictor.attributes
+    table, as_read = count_for_models(reader, uses, carried, allow_unseen)
+    inputs.counted(table)
+    named = named_positive(inputs, table.counts)
+    positive = use.positive if named is None else named
+
+    def assessed(own: ModelInUse, counts: Counts) -> Assessment:
+        prices = (
+            file.of(reader, [reader.column(name, "the model needs it") for name in counts.names])
+            if file
+            else None
+        )
+        return Assessment(
+            counts,
+            PricedRows.of(counts, counts.weights, own, positive, prices),
+            own.costs,
+            limit(counts.rows),
+        )
+
+    champion, *others = map(assessed, uses, as_read)
+    names = [
+        own.name if own.name != "the model" or not others else f"model {n}" for n, own in enumerate(uses, 1)
     ]
-    prices = file.of(table.reader, columns) if file else None
-    assessment = Assessment(PricedRows.of(table.counts, use, prices), use.costs, places)
-    paying = prices.name if prices else "as fitted" if predictor.orders_tests else None
-    subject = Policy("model", f"The {predictor.method}" if paying else "The model", assessment.bill)
+    paying = file.file.name if file else "as fitted" if use.predictor.orders_tests else None
+    title = names[0] if others else f"The {use.predictor.method}" if paying else "The model"
     return Evaluation(
-        use.costs, table.facts, subject, assessment, model=f"{use.name}: a {predictor.method}", prices=paying
+        use.costs,
+        table.facts,
+        Policy("model", title, champion.charges),
+        positive,
+        champion,
+        model=f"{names[0]}: {use.predictor.in_words}",
+        prices=paying,
+        challengers=[
+            Challenger(name, *side_by_side([other, champion]))
+            for name, other in zip(names[1:], others, strict=True)
+        ],
+        has_seen=[
+            name
+            for name, own, counts in zip(names, uses, as_read, strict=True)
+            if own.has_largely_seen(counts)
+        ],
+        giveaways=giveaways(as_read[0]),
     )
 
 
 def _cross_validated(
+    inputs: Inputs,
     table: DecisionTable,
     costs: CostMatrix,
-    options: FitOptions,
-    folds: int,
+    options: EvaluationOptions,
     file: PriceFile | None,
     capacity: Amount | None,
 ) -> Evaluation:
-    if table.counts.rows < 2:
-        raise InputError(f"{table.reader.name} has one row, so none can be held out.")
-    refuse_numbering(table)
-    places, prices = _places(capacity, table, costs), prices_of(table, file) if file else None
-    found = cross_validate(table.counts, costs, options, folds, prices)
-    assessed = {key: Assessment(rows, costs, places) for key, rows in found.priced.items()}
-    own = "The plan" if prices else POLICY_NAMES["table"] if options.method == "table" else "The model"
-    subject, *rivals = (Policy(key, POLICY_NAMES.get(key, own), each.bill) for key, each in assessed.items())
-    return Evaluation(
-        costs, table.facts, subject, assessed["model"], rivals, found, prices=prices.name if prices else None
+    limit, prices = _limit(capacity, costs), prices_of(table, file) if file else None
+    table = training_table(inputs, table)
+    counts, fitting, most = table.counts, fit_options(inputs, table.counts), options.get("folds") or FOLDS
+    folds = _folds(table, most, fitting.seed, options.get("test_from"))
+    found = cross_validate(counts, folds, costs, fitting, prices, 1 if "test_from" in options else most)
+    assessed = {
+        key: Assessment(counts, rows, costs, limit(int(rows.weights.sum())))
+        for key, rows in found.priced.items()
+    }
+    own = "The plan" if prices else POLICY_NAMES["table"] if fitting.method == "table" else "The model"
+    subject, *rivals = (
+        Policy(key, POLICY_NAMES.get(key, own), each.charges) for key, each in assessed.items()
     )
+    return Evaluation(
+        costs,
+        table.facts,
+        subject,
+        fitting.positive,
+        assessed["model"],
+        rivals,
+        found,
+        prices=prices.name if prices else None,
+        giveaways=giveaways(counts),
+    )
+
+
+def _folds(table: DecisionTable, folds: int, seed: int, test_from: object) -> Iterator[Fold]:
+    counts, times, name = table.counts, table.counts.carrying(Role.TIME), table.reader.name
+    if times is not None:
+        first, last = (
+            times.kind.text(float(end)) for end in (times.entry_numbers.min(), times.entry_numbers.max())
+        )
+        if first == last:
+            raise InputError(
+                f"{name}: every row has the same {times.name}, {first}, so none is later than another."
+            )
+    if times is not None and test_from is not None:
+        fold = fold_in_time(counts, read_time(str(test_from), times, table.reader.spelling))
+        if not (fold.training.any() and fold.held.any()):
+            raise InputError(
+                f"--test-from {test_from} leaves no rows to "
+                f"{'test on' if fold.training.any() else 'learn from'}.",
+                f"In {name}, {times.name} runs from {first} to {last}.",
+            )
+        return iter([fold])
+    found = fold_weights(counts, folds, np.random.default_rng(seed))
+    if (opening := next(found, None)) is None:
+        unit = "no group that can be set apart from the rest" if counts.carrying(Role.GROUP) else "one row"
+        raise InputError(f"{name} has {unit}, so none can be held out.")
+    return chain([opening], found)

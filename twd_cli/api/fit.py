@@ -7,19 +7,24 @@ from twd_cli.api.checks import checked
 from twd_cli.api.inputs import CostSource, Inputs, PriceSource, prices_of, uncut_note
 from twd_cli.api.model import Fitted
 from twd_cli.api.output import check_model_path
+from twd_cli.api.training import fit_options, named_positive, training_table
 from twd_cli.core.costs import CostMatrix
 from twd_cli.core.prices import PriceList
 from twd_cli.decisions.descriptions import Training, describe
-from twd_cli.errors import InputError
-from twd_cli.learn.bins import learn_cuts
+from twd_cli.learn.giveaways import giveaways
 from twd_cli.learn.methods import Learned, fit_method
 from twd_cli.models.answers import Predictor
+from twd_cli.models.fingerprint import Fingerprint
 from twd_cli.models.model import Model, ModelInUse
-from twd_cli.options import Bins, FilePath, FitOptions, FromZero, Method, TableOptions, split_names
+from twd_cli.options import (
+    FilePath,
+    LearningOptions,
+    split_names,
+)
 from twd_cli.reading.counting.decision_table import DecisionTable
 from twd_cli.reading.table import TableSource
 from twd_cli.views.explain import model_document
-from twd_cli.words import listed, quoted
+from twd_cli.words import listed
 
 
 @checked
@@ -29,10 +34,7 @@ def fit(
     *,
     output: FilePath | None = None,
     test_costs: PriceSource | None = None,
-    method: Method = "auto",
-    bins: Bins = "auto",
-    seed: FromZero = 0,
-    **options: Unpack[TableOptions],
+    **options: Unpack[LearningOptions],
 ) -> Fitted:
     """Learn class probabilities from past cases. `output` is where to save the model.
 
@@ -45,7 +47,7 @@ def fit(
     if output is not None:
         check_model_path(output, inputs.paths)
     prices = prices_of(read, price_file) if price_file else None
-    fitted = fit_counted(inputs, read, matrix, FitOptions(method, bins, seed or 0), prices)
+    fitted = fit_counted(inputs, read, matrix, prices)
     if output is not None:
         fitted.save(output)
     return fitted
@@ -55,10 +57,10 @@ def fit_counted(
     inputs: Inputs,
     table: DecisionTable,
     costs: CostMatrix,
-    options: FitOptions,
     prices: PriceList | None = None,
 ) -> Fitted:
-    refuse_numbering(table)
+    table = training_table(inputs, table)
+    options = fit_options(inputs, table.counts)
     if prices is None:
         learned = fit_method(table.counts, costs, options)
         inputs.notes += _unused(table.counts.names, learned.predictor)
@@ -72,8 +74,12 @@ def fit_counted(
         table.roles.decision,
         table.reader.exact,
         tuple(split_names(inputs.options.get("missing"))),
+        table.roles.carried,
+        named_positive(inputs, table.counts),
+        Fingerprint.of(table.counts.project(attribute.name for attribute in learned.predictor.attributes)),
     )
-    outcome = describe(ModelInUse(model, "the model", costs), Training(table.facts, learned.estimates))
+    training = Training(table.facts, learned.estimates, giveaways(table.counts))
+    outcome = describe(ModelInUse(model, "the model", costs), training)
     return Fitted(outcome, model_document, inputs)
 
 
@@ -84,14 +90,3 @@ def _unused(names: Sequence[str], predictor: Predictor) -> Iterator[str]:
     kept = {attribute.name for attribute in predictor.attributes}
     if dropped := [name for name in names if name not in kept]:
         yield f"The model does not read {listed(dropped)}: no cut or value there was worth points."
-
-
-def refuse_numbering(table: DecisionTable) -> None:
-    """In a file that is sorted by class, a numbering of the rows tells the class, but only of those rows."""
-    counts = table.counts
-    cuts = learn_cuts(counts.project(table.roles.rising), "auto") if len(counts.attributes) > 1 else {}
-    for name in (name for name, found in cuts.items() if len(found)):
-        raise InputError(
-            f"{table.reader.name}: {quoted(name)} rises down the file, and a model would lean on it.",
-            f"If it numbers the rows, use --id {name}. If it is a measurement, use --number {name}.",
-        )

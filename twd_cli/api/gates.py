@@ -44,10 +44,11 @@ def gated(outcome: Outcome, gate: str) -> Gated:
 
 
 def verdict(outcome: Outcome, gate: str, limit: Amount) -> Verdict:
-    cost, figures = gated(outcome, gate).gated_cost, outcome.summary
+    figures = gated(outcome, gate).summary
+    if gate == "max_cost":
+        return Verdict(gate, *gated(outcome, gate).gated_cost, as_amount(limit, gate))
     name, value = {
-        "max_cost": cost,
-        "max_deferral": ("the share of rows deferred", Fraction(figures["deferred"], figures["rows"])),
+        "max_deferral": ("the share of rows deferred", gated(outcome, gate).gated_deferral),
         "max_conflicts": ("the number of rows in conflict", figures.get("conflicts", 0)),
     }[gate]
     return Verdict(gate, name, value, as_amount(limit, gate))

@@ -10,14 +10,16 @@ import pandas as pd
 
 from twd_cli.amounts import Amount, as_amount
 from twd_cli.api.output import check_output
+from twd_cli.api.roles import carried_by
 from twd_cli.core.arrays import Floats
 from twd_cli.core.costs import CostMatrix, YaoCosts
 from twd_cli.core.prices import PriceList
 from twd_cli.errors import InputError, UsageError
 from twd_cli.learn.bins import apply_cuts, learn_cuts
+from twd_cli.learn.new_rows import NewRows
 from twd_cli.models.file import parse_model
 from twd_cli.models.model import Model, ModelInUse
-from twd_cli.options import Bins, CostOptions, FilePath, TableOptions
+from twd_cli.options import Bins, CostOptions, FilePath, LearningOptions
 from twd_cli.reading.cells.values import match_labels
 from twd_cli.reading.counting.decision_table import DecisionTable, count_table
 from twd_cli.reading.faults import Rejects
@@ -48,7 +50,7 @@ class Inputs:
     """It keeps the paths, which the output must not replace, and the notes on how they were read."""
 
     def __init__(self, options: CostOptions) -> None:
-        self.options = cast(TableOptions, options)
+        self.options = cast(LearningOptions, options)
         self.paths: list[str] = []
         self.notes: list[str] = []
         self.rejects: list[tuple[tuple[str, ...], Rejects]] = []  # of each table, with its columns
@@ -66,7 +68,8 @@ class Inputs:
         return table
 
     def table(self, source: TableSource, reread: bool = False) -> DecisionTable:
-        return self.counted(count_table(self.reader(source, reread=reread)))
+        reader = self.reader(source, reread=reread)
+        return self.counted(count_table(reader, carried_by(reader, self.options)))
 
     def table_under(
         self, costs: Costs, source: TableSource, reread: bool = False
@@ -74,12 +77,15 @@ class Inputs:
         """The costs are read first, so that their faults are found before a long count."""
         return matched(self.table(source, reread), costs)
 
-    def binned(self, table: DecisionTable, bins: Bins, min_distinct: int = 0) -> DecisionTable:
-        if bins == "none":
-            return table
-        cuts = learn_cuts(table.counts, bins, min_distinct)
-        self.notes += uncut_note(cuts)
-        return replace(table, counts=apply_cuts(table.counts, cuts), cuts=cuts)
+    def binned(
+        self, table: DecisionTable, bins: Bins, min_distinct: int = 0
+    ) -> tuple[DecisionTable, NewRows]:
+        counts = table.counts
+        if bins != "none":
+            cuts = learn_cuts(counts, bins, min_distinct)
+            self.notes += uncut_note(cuts)
+            table = replace(table, counts=apply_cuts(counts, cuts), cuts=cuts)
+        return table, NewRows(counts, table.counts, bins, min_distinct, table.roles.count is not None)
 
     def costs(self, source: CostSource, own_layout: bool = False) -> CostFile | BareCosts:
         if isinstance(source, Mapping):
@@ -123,7 +129,7 @@ class Inputs:
             )
         self.options.setdefault("values", "exact" if use.model.exact else "fold")
         if costs is not None:
-            return _under(use, self.costs(costs))
+            return under(use, matrix_for(self.costs(costs), use.met_classes))
         if "defer" in self.options or "cost_rows" in self.options:
             raise UsageError("--defer and --cost-rows describe a cost file, so they need --costs.")
         return use
@@ -149,10 +155,9 @@ def matched(table: DecisionTable, costs: Costs) -> tuple[DecisionTable, CostMatr
     return table.with_classes(matrix.classes, matrix.name), matrix
 
 
-def _under(use: ModelInUse, costs: Costs) -> ModelInUse:
-    met = np.flatnonzero(use.class_sizes)
-    own = [use.costs.classes[index] for index in met]
-    matrix = matrix_for(costs, own)
+def under(use: ModelInUse, matrix: CostMatrix) -> ModelInUse:
+    """A model as it was fitted, under other costs."""
+    met, own = np.flatnonzero(use.class_sizes), use.met_classes
     places = match_labels(own, matrix.classes, use.model.exact)
     for label, place in zip(own, places, strict=True):
         if place is None or places.count(place) > 1:

@@ -12,8 +12,9 @@ from twd_cli.errors import UsageError
 from twd_cli.learn.levels import FEW_NUMBERS
 from twd_cli.options import Bins, Switch, TableOptions
 from twd_cli.reading.table import TableSource
+from twd_cli.roughsets.fair_reduct import find_and_price
 from twd_cli.roughsets.outcomes import Reducts
-from twd_cli.roughsets.reduct import Keep, find_reducts
+from twd_cli.roughsets.reduct import Keep
 from twd_cli.views.reduct import reduct_document
 
 
@@ -56,13 +57,13 @@ def reduct(
         if keep in ("cost", "loo-cost"):
             matrix.require_one_action(f"--keep {keep}")
     prices = prices_of(read, price_file)
-    read = (
+    read, new_rows = (
         inputs.binned(read, bins or "auto", FEW_NUMBERS)
         if keep == "loo-cost"
         else inputs.binned(read, bins or "none")
     )
-    found = find_reducts(
-        read.counts, keep, matrix, prices, list_all=all, tolerance=allowance, time_limit=time_limit
+    found = find_and_price(
+        new_rows, keep, matrix, prices, list_all=all, tolerance=allowance, time_limit=time_limit
     )
     return Result(
         Reducts(read.facts, matrix, prices, found, allowance, all, time_limit), reduct_document, inputs

@@ -40,7 +40,7 @@ def sequential(
     inputs = Inputs(options)
     price_file = inputs.prices(test_costs)
     read, matrix = inputs.table_under(inputs.costs(costs), table, reread)
-    read = inputs.binned(read, bins)
+    read, new_rows = inputs.binned(read, bins)
     matrix.require_one_action("sequential")
     if pass_on == "deferred" and not matrix.defers.any():
         raise UsageError(
@@ -53,7 +53,7 @@ def sequential(
         tests = one_by_one(order)
     else:
         tests, exact = _named_stages(stages, read), None
-    return Result(StagedDecisions(matrix, read, staging, tests, exact), sequential_document, inputs)
+    return Result(StagedDecisions(matrix, read, new_rows, staging, tests, exact), sequential_document, inputs)
 
 
 def _named_stages(stages: str | Sequence[Names], table: DecisionTable) -> list[Subset]:

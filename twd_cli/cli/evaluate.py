@@ -10,8 +10,10 @@ from twd_cli.cli.deliver import delivers, gate_options
 @options.command("Measure the cost on held-out rows, beside the baselines.")
 @options.tables_argument
 @options.general("--folds N", "Folds of cross-validation.  [default: 10]")
-@options.general("--model FILE", "Score this saved model instead.")
+@options.general("--model FILE", "Score this saved model instead; a second is a challenger.", multiple=True)
 @options.general("--actions COL", "Score the actions in this column instead.")
+@options.general("--test-from VALUE", "With --time: one split, at this time.")
+@options.general("--by COL", "The figures again for each value, or each bin of a number.")
 @options.capacity_option
 @options.learning_options
 @options.costs_option()
@@ -19,7 +21,19 @@ from twd_cli.cli.deliver import delivers, gate_options
 @options.table_options
 @options.allow_unseen_option
 @gate_options
-@delivers(["summary", "baselines", "confusion", "reliability"])
+@delivers(
+    [
+        "summary",
+        "baselines",
+        "actions",
+        "confusion",
+        "reliability",
+        "periods",
+        "segments",
+        "challengers",
+        "swaps",
+    ]
+)
 def evaluate(**flags: Any) -> "twd_cli.Result":
     """\b
     Example: twd evaluate past.csv --costs costs.csv --max-cost 0.4

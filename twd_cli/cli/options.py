@@ -149,4 +149,9 @@ learning_options = together(
     ),
     flag("Learning", "--seed N", "For every random choice.  [default: 0]"),
     bins_option(),
+    columns("--positive CLASS", "The class that matters.  [default: the rarer of two]"),
+    columns("--time COL", "Dates or numbers: every fold is priced on rows later than it learned from."),
+    columns("--group COL", "The rows of one customer or patient stay in one fold."),
+    columns("--protected A,B", "Never learn from these; evaluate reports by each."),
+    columns("--keep-repeats", "Count rows that are copies of others too."),
 )

@@ -12,6 +12,7 @@ import pyarrow as pa
 from twd_cli.core.arrays import Floats, Ints, Texts, code_type, first_positions, slices, sum_by
 from twd_cli.core.keys import Coded, partition
 from twd_cli.core.kinds import CATEGORY, Kind
+from twd_cli.core.roles import Role
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,7 @@ class Column:
     # [value] its number, or NaN for a gap or a word. Until its kind is read, only typed cells have one.
     numbers: Floats | None = None
     kind: Kind = CATEGORY
+    role: Role | None = None  # of a carried column
 
     @classmethod
     def of(cls, name: str, cells: Texts | Sequence[str | None]) -> Self:
@@ -57,6 +59,10 @@ class Column:
     @property
     def coded(self) -> Coded:
         return self.codes, len(self.values)
+
+    @property
+    def entry_numbers(self) -> Floats:
+        return self.value_numbers[self.codes]
 
     @property
     def value_numbers(self) -> Floats:
@@ -147,6 +153,20 @@ class Counts:
         )
         return Groups(group, first, pattern, cells.reshape(len(exemplars), classes))
 
+    def carrying(self, role: Role) -> Column | None:
+        return next((column for column in self.carried if column.role is role), None)
+
+    @cached_property
+    def importance(self) -> Floats:
+        """[entry] what each of its rows weighs. Unlike a count, this does not make it more observations."""
+        column = self.carrying(Role.WEIGHT)
+        return np.ones(len(self.weights)) if column is None else column.entry_numbers
+
+    @property
+    def mass(self) -> Floats:
+        """[entry] what all its rows weigh."""
+        return self.weights * self.importance
+
     def project(self, names: Iterable[str]) -> Self:
         """The same rows, seen through these attributes alone."""
         by_name = {attribute.name: attribute for attribute in self.attributes}
@@ -184,3 +204,9 @@ def merge(parts: Sequence[Counts]) -> Counts:
         np.concatenate([part.weights for part in parts]),
         tuple(Column.joined(columns) for columns in zip(*(part.carried for part in parts), strict=True)),
     )
+
+
+def rarer_of_two(class_sizes: Ints) -> int | None:
+    """Of the classes that have rows; the later one if they are equal. None unless there are two."""
+    met = np.flatnonzero(class_sizes) if len(class_sizes) > 2 else np.arange(len(class_sizes))
+    return int(met[int(class_sizes[met[1]] <= class_sizes[met[0]])]) if len(met) == 2 else None

@@ -1,6 +1,7 @@
 """What a rule's decisions on a table cost: on the rows given, and leaving each row out."""
 
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from twd_cli.core.arrays import Ints, exact_product, slices
 from twd_cli.core.bill import Bill
 from twd_cli.core.costs import CostMatrix, Stance
 from twd_cli.core.counts import Groups
-from twd_cli.core.kernel import best_constant, cheapest, cheapest_without
+from twd_cli.core.kernel import cheapest
 
 
 def in_sample_cost(groups: Groups, rule: CostMatrix, prices: CostMatrix | None = None) -> Fraction:
@@ -16,24 +17,37 @@ def in_sample_cost(groups: Groups, rule: CostMatrix, prices: CostMatrix | None =
     prices = prices or rule
     answers, _ = cheapest(exact_product(groups.patterns, rule.units), rule)
     pattern, truth = np.nonzero(groups.patterns)
-    return _mean_cost(groups, pattern, truth, as_actions(answers, rule, prices)[pattern], prices)
+    return Bill.of(
+        truth, as_actions(answers, rule, prices)[pattern], groups.pooled[pattern, truth], prices
+    ).mean
 
 
-def leave_one_out_cost(groups: Groups, rule: CostMatrix, prices: CostMatrix | None = None) -> Fraction:
-    """Mean cost when each row is decided without its own label.
+class LeftOut(NamedTuple):
+    """[case] rows to price, each decided without its own label."""
 
-    A row alone in its group has nothing left to go on, so it gets the best constant action.
-    """
-    prices = prices or rule
-    weighed = exact_product(groups.patterns, rule.units)
-    pattern, truth = np.nonzero(groups.patterns)
-    actions = np.empty(len(pattern), dtype=np.int64)
-    for part in slices(len(pattern), len(rule.choices)):
-        answers, _ = cheapest_without(weighed[pattern[part]], truth[part], rule)
-        actions[part] = as_actions(answers, rule, prices)
-    alone = groups.patterns.sum(axis=1) == 1
-    actions[alone[pattern]] = best_constant(groups.pooled.sum(axis=0), prices)[0]
-    return _mean_cost(groups, pattern, truth, actions, prices)
+    pattern: Ints  # of its group
+    truth: Ints
+    rows: Ints
+    together: Ints  # how many rows leave the counts with one of them: itself and its copies
+
+    @classmethod
+    def every_row(cls, groups: Groups) -> "LeftOut":
+        pattern, truth = np.nonzero(groups.patterns)
+        return cls(pattern, truth, groups.pooled[pattern, truth], np.ones(len(pattern), dtype=np.int64))
+
+
+def leave_one_out_bill(
+    groups: Groups, rule: CostMatrix, prices: CostMatrix | None = None, cases: LeftOut | None = None
+) -> Bill:
+    """A row alone in its group has nothing left to go on, so it gets the rule's best constant action."""
+    prices, cases = prices or rule, cases or LeftOut.every_row(groups)
+    actions, sizes = np.empty(len(cases.rows), dtype=np.int64), groups.pooled.sum(axis=0)
+    for part in slices(len(actions), max(rule.units.shape)):
+        rest = groups.patterns[cases.pattern[part]]
+        rest[np.arange(len(rest)), cases.truth[part]] -= cases.together[part]
+        rest[~rest.any(axis=1)] = sizes
+        actions[part] = as_actions(cheapest(exact_product(rest, rule.units), rule)[0], rule, prices)
+    return Bill.of(cases.truth, actions, cases.rows, prices)
 
 
 def as_actions(answers: Ints, rule: CostMatrix, prices: CostMatrix) -> Ints:
@@ -61,7 +75,3 @@ def counterpart_actions(rule: CostMatrix, prices: CostMatrix) -> list[int]:
         else:
             found.append(named.get(choice.name.lower(), -1))
     return found
-
-
-def _mean_cost(groups: Groups, pattern: Ints, truth: Ints, actions: Ints, prices: CostMatrix) -> Fraction:
-    return Bill.of(truth, actions, groups.pooled[pattern, truth], prices).mean

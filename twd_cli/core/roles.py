@@ -2,10 +2,29 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any
 
 from twd_cli.core.arrays import Floats
 from twd_cli.core.kinds import Kind
+
+
+class Role(StrEnum):
+    """Why a column is carried beside the attributes. Each is named after its flag."""
+
+    TIME = "time"
+    GROUP = "group"
+    WEIGHT = "weight"
+    PROTECTED = "protected"
+    BY = "by"
+    ACTIONS = "actions"
+
+    @property
+    def may_be_attribute(self) -> bool:
+        return self is Role.BY
+
+
+Carried = tuple[tuple[Role, str], ...]  # columns, each with its role
 
 
 @dataclass(frozen=True)
@@ -16,13 +35,13 @@ class Roles:
     guessed: tuple[str, ...]  # row names known by their values alone
     ignored: tuple[str, ...]
     count: str | None
-    carried: tuple[str, ...]  # kept beside the attributes, and not decided by
+    carried: Carried
     rising: tuple[str, ...]  # attributes that may be a numbering of the rows, or a sorted measurement
     nearly_unique: tuple[str, ...]  # attributes that leave most rows alone in their groups
 
     def uses(self, name: str) -> bool:
         """Whether counting needs this column."""
-        return name in (self.decision, self.count, *self.attributes, *self.carried)
+        return name in (self.decision, self.count, *self.attributes, *(own for _, own in self.carried))
 
 
 @dataclass(frozen=True)
@@ -39,8 +58,13 @@ class TableFacts:
     def data(self) -> dict[str, Any]:
         """What JSON tells of it."""
         kinds = {name: kind.name for name, kind in self.kinds.items()}
-        return {"decision": self.roles.decision, "attributes": self.roles.attributes, "kinds": kinds}
+        roles = {"roles": by_role(self.roles.carried)} if self.roles.carried else {}
+        return {"decision": self.roles.decision, "attributes": self.roles.attributes, "kinds": kinds, **roles}
 
     @property
     def cut_data(self) -> dict[str, Any]:
         return {} if self.cuts is None else {"cuts": self.cuts}
+
+
+def by_role(carried: Carried) -> dict[str, list[str]]:
+    return {role.value: [name for own, name in carried if own is role] for role, _ in carried}

@@ -15,8 +15,9 @@ from twd_cli.core.costs import CostMatrix, Stance
 from twd_cli.core.counts import Counts, Groups
 from twd_cli.core.decisions import Decisions
 from twd_cli.core.kernel import best_constant, decide
-from twd_cli.core.pricing import in_sample_cost, leave_one_out_cost
+from twd_cli.core.pricing import in_sample_cost
 from twd_cli.decisions.outcome import Gated
+from twd_cli.learn.new_rows import NewRows
 from twd_cli.reading.counting.decision_table import DecisionTable
 from twd_cli.reading.counting.row_groups import RowGroups
 
@@ -28,7 +29,11 @@ class GroupDecisions:
     """The costs are None under `zhou` and `yao`, whose risks add up over a question for each class."""
 
     costs: CostMatrix
-    counts: Counts
+    new_rows: NewRows
+
+    @property
+    def counts(self) -> Counts:
+        return self.new_rows.binned
 
     @property
     def groups(self) -> Groups:
@@ -72,7 +77,7 @@ class GroupDecisions:
 
     @cached_property
     def loo_mean_cost(self) -> Fraction | None:
-        return None if self.costs.per_class else leave_one_out_cost(self.groups, self.costs)
+        return None if self.costs.per_class else self.new_rows.cost(self.costs)
 
     @cached_property
     def baseline(self) -> tuple[int, Fraction] | None:
@@ -98,12 +103,12 @@ class Classification(GroupDecisions, Gated):
     named_rows: Sequence[tuple[str, int]]  # of a small table with row names: each row's name and group
 
     @classmethod
-    def of(cls, table: DecisionTable, costs: CostMatrix) -> Self:
+    def of(cls, table: DecisionTable, new_rows: NewRows, costs: CostMatrix) -> Self:
         head, row_names = table.reader.head, table.roles.row_names
         if not row_names or len(head) > MOST_MEMBERS:
-            return cls(costs, table.counts, table, ())
+            return cls(costs, new_rows, table, ())
         named = zip(head.cells(row_names[0]).to_pylist(), RowGroups(table).of(head).tolist(), strict=True)
-        return cls(costs, table.counts, table, list(named))
+        return cls(costs, new_rows, table, list(named))
 
     @property
     def summary(self) -> dict[str, Any]:

@@ -8,11 +8,12 @@ from typing import Any, Self
 from twd_cli.core.costs import CostMatrix
 from twd_cli.core.counts import Counts
 from twd_cli.core.kernel import best_constant
-from twd_cli.core.pricing import counterpart_actions, in_sample_cost, leave_one_out_cost
+from twd_cli.core.pricing import counterpart_actions, in_sample_cost
 from twd_cli.core.roles import TableFacts
 from twd_cli.decisions.classification import GroupDecisions
 from twd_cli.decisions.outcome import Outcome
 from twd_cli.decisions.sweep import Sweep
+from twd_cli.learn.new_rows import NewRows
 from twd_cli.reading.cells.values import match_labels
 
 
@@ -26,18 +27,14 @@ class ComparedRule:
     loo_mean_cost: Fraction | None = None
 
     @classmethod
-    def of(cls, counts: Counts, given: CostMatrix, common: CostMatrix | None) -> Self:
+    def of(cls, new_rows: NewRows, given: CostMatrix, common: CostMatrix | None) -> Self:
+        counts = new_rows.binned
         parameters = (6 if given.priced else 2) if given.rule == "yao" else given.units.size
         rule = given.on(counts.classes, match_labels(given.classes, counts.classes))
-        decided, groups = GroupDecisions(rule, counts), counts.groups
+        decided, groups = GroupDecisions(rule, new_rows), counts.groups
         if common is None or -1 in counterpart_actions(rule, common):
             return cls(decided, parameters)
-        return cls(
-            decided,
-            parameters,
-            in_sample_cost(groups, rule, common),
-            leave_one_out_cost(groups, rule, common),
-        )
+        return cls(decided, parameters, in_sample_cost(groups, rule, common), new_rows.cost(rule, common))
 
     @property
     def name(self) -> str:

@@ -1,7 +1,7 @@
 """What there is to tell of a model, under the costs in use: the outcome of `twd explain` and `twd fit`."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -13,7 +13,7 @@ from twd_cli.core.arrays import Floats, Ints
 from twd_cli.core.decisions import Decisions
 from twd_cli.core.kernel import best_constant
 from twd_cli.core.kinds import Kind
-from twd_cli.core.roles import TableFacts
+from twd_cli.core.roles import TableFacts, by_role
 from twd_cli.decisions.outcome import Costed
 from twd_cli.models.model import ModelInUse
 from twd_cli.models.plan import Plan
@@ -27,7 +27,8 @@ class Training:
     """How a model that has just been fitted came about."""
 
     table: TableFacts
-    estimates: Mapping[str, Fraction]  # by method tried: its cost per row in inner cross-validation
+    estimates: Mapping[str, Fraction | float]  # by method tried: its cost per row in inner cross-validation
+    giveaways: Sequence[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +76,9 @@ class Description(Costed):
             "kinds": {name: kind.name for name, kind in self.kinds.items()},
             **super().data,
             "cuts": {attribute.name: attribute.cuts for attribute in attributes if attribute.is_binned},
+            "positive": None if self.use.positive is None else self.costs.classes[self.use.positive],
+            "roles": by_role(self.use.model.carried),
+            **({"giveaways": list(self.training.giveaways)} if self.training else {}),
         }
 
 

@@ -49,6 +49,11 @@ class Gated(Costed):
     def gated_cost(self) -> tuple[str, Fraction | float]:
         """The cost that --max-cost tests: its name in words, and its value."""
 
+    @property
+    def gated_deferral(self) -> Fraction | float:
+        figures = self.summary
+        return Fraction(figures["deferred"], figures["rows"])
+
 
 @dataclass(frozen=True, eq=False)
 class CostsToStartFrom(Costed):

@@ -18,11 +18,13 @@ from twd_cli.core.decisions import Decisions
 from twd_cli.core.kernel import decide
 from twd_cli.decisions.outcome import Gated
 from twd_cli.decisions.totals import Scored, Totals
+from twd_cli.errors import InputError
 from twd_cli.learn.calibration import Calibration
 from twd_cli.models.answers import Answers
 from twd_cli.reading.inputs.scores import LastEmptyRows, ScoreFile, read_truth
 from twd_cli.reading.table import TableReader
 from twd_cli.threads import ordered_map
+from twd_cli.words import quoted
 
 
 class Decided(NamedTuple):
@@ -118,6 +120,12 @@ class DecidedRows(Gated):
     @property
     def gated_cost(self) -> tuple[str, Fraction | float]:
         totals = self.totals
+        if self.truth is not None and not totals.bill.rows and not totals.waiting:
+            raise InputError(
+                f"{self.table.name} has no row with a class in {quoted(self.truth)}, so there is no real "
+                "cost to test.",
+                "Without --decision, --max-cost tests the expected cost.",
+            )
         return (
             "the cost per row",
             totals.expected_cost or 0.0 if totals.mean_cost is None else totals.mean_cost,

@@ -13,6 +13,7 @@ from twd_cli.core.counts import Counts
 from twd_cli.core.kernel import decide
 from twd_cli.core.pricing import in_sample_cost
 from twd_cli.decisions.classification import GroupDecisions
+from twd_cli.learn.new_rows import NewRows
 
 
 def swept_classes(costs: CostMatrix, action: int) -> Bools:
@@ -75,7 +76,8 @@ class Sweep:
         return self.steps[0].costs.actions[self.action]
 
     @classmethod
-    def of(cls, counts: Counts, costs: CostMatrix, action: int, values: Sequence[Fraction]) -> Self:
-        steps = [GroupDecisions(with_cost(costs, action, value), counts) for value in values]
+    def of(cls, new_rows: NewRows, costs: CostMatrix, action: int, values: Sequence[Fraction]) -> Self:
+        counts = new_rows.binned
+        steps = [GroupDecisions(with_cost(costs, action, value), new_rows) for value in values]
         common = [in_sample_cost(counts.groups, step.costs, costs) for step in steps]
         return cls(action, values, steps, common, flips(counts, costs, action, min(values), max(values)))

@@ -1,126 +1,128 @@
 """What a model's decisions cost on rows that it did not learn from."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field, fields, replace
-from fractions import Fraction
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple
 
 import numpy as np
 
-from twd_cli.core.arrays import Floats, Ints
-from twd_cli.core.bill import Bill
-from twd_cli.core.capacity import Rationing, best_other_actions, ration, savings
+from twd_cli.core.arrays import Bools, Floats, Ints, sum_by
+from twd_cli.core.capacity import Rationing, ration
+from twd_cli.core.charges import Charges
 from twd_cli.core.costs import CostMatrix
 from twd_cli.core.counts import Counts
-from twd_cli.core.kernel import decide
-from twd_cli.core.prices import PriceList
-from twd_cli.core.subsets import first_attributes
+from twd_cli.core.thresholds import thresholds
+from twd_cli.evaluation.priced_rows import PricedRows
 from twd_cli.limits import MAX_ROWS
-from twd_cli.models.model import ModelInUse
-from twd_cli.models.plan import Progress
 
-RELIABILITY_BINS = 10
+BANDS = 10  # of equal size, before those at the cut-offs
+NEAR_ODDS = 1.5  # a band on each side of a cut-off reaches this many times its odds
 
 
-@dataclass(frozen=True, eq=False)
-class PricedRows:
-    """[entry] what became of labelled rows. Nothing here grows with the number of classes."""
+class Bands(NamedTuple):
+    """[band] of probability."""
 
-    truth: Ints
-    weights: Ints
-    action: Ints
-    risk: Floats
-    fallback: Ints  # the action if it may not be deferred
-    saving: Floats  # what deferring it is expected to save
-    claimed: Ints  # the class whose probability is checked: the second of two, or else the likeliest
-    chance: Floats  # of that class
-    paid: Floats  # for its tests
-    total_paid: Fraction = field(kw_only=True)  # by all the rows, exactly
-
-    @classmethod
-    def of(cls, held: Counts, use: ModelInUse, prices: PriceList | None = None) -> Self:
-        """A plan pays for what it orders, at its own prices unless given others. Other models pay for all."""
-        return cls.joined(cls._of_part(part, use, prices) for part in held.in_parts(len(use.costs.actions)))
-
-    @classmethod
-    def _of_part(cls, held: Counts, use: ModelInUse, prices: PriceList | None) -> Self:
-        answers, every = use.answer(held.attributes, len(held.weights)), np.arange(len(held.weights))
-        decisions = decide(answers.beliefs, use.costs)
-        claimed = np.ones_like(every) if len(use.costs.classes) == 2 else decisions.membership.argmax(axis=1)
-        if progress := answers.progress:
-            progress = Progress(replace(progress.plan, prices=prices), progress.step) if prices else progress
-            paid, total_paid = progress.plan.paid[progress.step], progress.total_paid(held.weights)
-        else:
-            price = prices.of(first_attributes(len(prices.prices))) if prices else Fraction(0)
-            paid, total_paid = np.full(len(every), float(price)), price * held.rows
-        choices = (
-            decisions.action,
-            decisions.least_risk,
-            best_other_actions(decisions, every),
-            savings(decisions),
-        )
-        chance = decisions.membership[every, claimed]
-        return cls(held.decision.codes, held.weights, *choices, claimed, chance, paid, total_paid=total_paid)
-
-    @classmethod
-    def joined(cls, parts: Iterable[Self]) -> Self:
-        every = list(parts)
-        arrays = (
-            np.concatenate([getattr(p, own.name) for p in every]) for own in fields(cls) if not own.kw_only
-        )
-        return cls(*arrays, total_paid=sum((part.total_paid for part in every), Fraction()))
+    low: Floats
+    high: Floats
+    rows: Ints
+    claimed: Floats  # the mean probability
+    true: Floats  # how often that class was the true one
 
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
+    table: Counts
     rows: PricedRows
     costs: CostMatrix
     places: int | None = None  # the most rows that may be deferred
 
     @cached_property
-    def bill(self) -> Bill:
-        return self._bill_refusing(self._rationing.refused)
+    def held(self) -> Counts:
+        return self.table.project(()).take(self.rows.entries, self.rows.weights)
+
+    @cached_property
+    def charges(self) -> Charges:
+        return side_by_side([self])[0]
 
     @property
-    def never_deferring(self) -> Bill:
-        return self._bill_refusing(self.rows.weights)
+    def never_deferring(self) -> Charges:
+        return self.charged(np.arange(len(self.rows.weights)), self.held, np.True_)
+
+    def charged(self, entries: Ints, rows: Counts, is_refused: Bools | np.bool_) -> Charges:
+        """`rows` are parts of these entries."""
+        own = self.rows
+        action = np.where(is_refused, own.fallback[entries], own.action[entries])
+        if not own.total_paid:
+            return Charges(rows, action, self.costs)
+        return Charges(rows, action, self.costs, own.paid[entries], own.total_paid / rows.rows)
 
     @property
     def expected_cost(self) -> float:
         """Per row, if the probabilities were right."""
-        risk = (self.rows.risk * self.rows.weights).sum() + (self.rows.saving * self._rationing.refused).sum()
-        return float(risk / self.bill.rows) + float(self.bill.tests)
-
-    def reliability(self) -> tuple[Ints, Floats, Floats]:
-        """By tenth of probability: the rows, their mean probability, and how often that class was true."""
         rows = self.rows
-        tenth = np.minimum(rows.chance * RELIABILITY_BINS, RELIABILITY_BINS - 1).astype(np.int64)
-        sizes, claimed, true = (
-            np.bincount(tenth, rows.weights * x) for x in (1, rows.chance, rows.claimed == rows.truth)
+        risk = (rows.risk * rows.weights + rows.saving * self.rationing.refused) @ self.held.importance
+        return float(risk / self.held.mass.sum()) + float(self.charges.tests)
+
+    def reliability(self) -> Bands:
+        rows, mass = self.rows, self.held.mass
+        edges = np.quantile(rows.chance, np.arange(1, BANDS) / BANDS, weights=mass, method="inverted_cdf")
+        edges = np.unique(
+            [
+                0,
+                *(float(f"{edge:.2g}") if edge < 0.9 else round(edge, 3) for edge in edges),
+                *self._cut_offs(),
+                1,
+            ]
         )
-        used = sizes > 0
-        return sizes[used].astype(np.int64), claimed[used] / sizes[used], true[used] / sizes[used]
+        band = np.searchsorted(edges[1:-1], rows.chance)
+        is_true = rows.claimed == self.held.decision.codes
+        weight, claimed, true = (
+            np.bincount(band, mass * x, len(edges) - 1) for x in (1, rows.chance, is_true)
+        )
+        used, sizes = weight > 0, sum_by(band, rows.weights, len(weight))
+        return Bands(
+            edges[:-1][used],
+            edges[1:][used],
+            sizes[used],
+            claimed[used] / weight[used],
+            true[used] / weight[used],
+        )
+
+    def _cut_offs(self) -> list[float]:
+        """With two classes: where the action changes, and a probability near that on either side."""
+        bounds = thresholds(self.costs)
+        if bounds is None or bounds.gamma is None:
+            return []
+        found = (
+            [bounds.gamma]
+            if bounds.alpha is None or bounds.deferring_never_pays
+            else [bounds.alpha, bounds.beta]
+        )
+        own = [float(1 - p if self.rows.claimed[0] else p) for p in found if p is not None]
+        return [*own, *(round(p * k / (p * k + 1 - p), 4) for p in own for k in (1 / NEAR_ODDS, NEAR_ODDS))]
 
     def deferral_curve(self) -> tuple[Floats, Floats]:
         """Shares of rows deferred, those that save most first, and the real cost per row at each."""
-        rows, prices = self.rows, self.costs.floats
-        change = (prices[rows.truth, rows.action] - prices[rows.truth, rows.fallback]) * rows.weights
-        places, changed = self._rationing.curve(change)
-        return places / self.bill.rows, float(self.never_deferring.mean) + changed / self.bill.rows
+        never, mass = self.never_deferring, self.held.mass
+        places, changed = self.rationing.curve(
+            (replace(never, action=self.rows.action).prices - never.prices) * mass
+        )
+        return places / self.held.rows, float(never.mean) + changed / mass.sum()
 
     @cached_property
-    def _rationing(self) -> Rationing:
+    def rationing(self) -> Rationing:
         return ration(self.rows.saving, MAX_ROWS if self.places is None else self.places, self.rows.weights)
 
-    def _bill_refusing(self, refused: Ints) -> Bill:
-        rows = self.rows
-        truth, actions = np.tile(rows.truth, 2), np.append(rows.action, rows.fallback)
-        weights = np.append(rows.weights - refused, refused)
-        bill = Bill.of(truth, actions, weights, self.costs)
-        if not rows.total_paid:
-            return bill
-        totals = self.costs.floats[truth, actions] + np.tile(rows.paid, 2)
-        return replace(
-            bill, tests=rows.total_paid / bill.rows, totals=(totals[weights > 0], weights[weights > 0])
-        )
+
+def side_by_side(assessments: Sequence[Assessment]) -> list[Charges]:
+    """On the same entries: each is parted wherever a capacity refuses only some of its rows."""
+    held = assessments[0].held
+    ends = np.sort([*(each.rationing.refused for each in assessments), held.weights], axis=0)
+    sizes = np.diff(ends, axis=0, prepend=0)
+    piece, entries = np.nonzero(sizes)
+    rows = held.take(entries, sizes[piece, entries])
+    return [
+        each.charged(entries, rows, ends[piece, entries] <= each.rationing.refused[entries])
+        for each in assessments
+    ]

@@ -8,78 +8,180 @@ from typing import Any
 
 import numpy as np
 
-from twd_cli.core.bill import Bill
-from twd_cli.core.kernel import best_constant
-from twd_cli.core.roles import TableFacts
+from twd_cli.core.arrays import Ints, sum_by
+from twd_cli.core.charges import Charges
+from twd_cli.core.roles import Role, TableFacts, by_role
 from twd_cli.decisions.outcome import Gated
+from twd_cli.errors import InputError
 from twd_cli.evaluation.assessment import Assessment
+from twd_cli.evaluation.metrics import decision_metrics, probability_metrics
+from twd_cli.evaluation.priced_rows import segment_columns
+from twd_cli.evaluation.segments import Segment, segments_of
 from twd_cli.evaluation.validation import Validation
+from twd_cli.words import listed
+
+MOST_CONSTANTS = 12  # with more actions, only the cheapest are listed
 
 
 @dataclass(frozen=True, eq=False)
 class Policy:
     key: str  # for programs
     name: str
-    bill: Bill
+    charges: Charges
+
+
+@dataclass(frozen=True, eq=False)
+class Challenger:
+    """Another saved model on the same rows."""
+
+    name: str
+    charges: Charges
+    champion: Charges  # on the same entries
+
+    @cached_property
+    def difference(self) -> tuple[Fraction | float, float, float]:
+        return self.charges.excess_over(self.champion)
+
+    @property
+    def swaps(self) -> Ints:
+        """[champion's action, own action] rows."""
+        actions = len(self.charges.costs.actions)
+        cells = self.champion.action.astype(np.int64) * actions + self.charges.action
+        return sum_by(cells, self.charges.rows.weights, actions**2).reshape(actions, actions)
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation(Gated):
     table: TableFacts
     subject: Policy
+    positive: int | None
     assessment: Assessment | None = None  # where the actions came from probabilities
     rivals: Sequence[Policy] = ()
     validation: Validation | None = None  # where it was cross-validated
     model: str | None = None  # where it is a saved one: its name and kind
     prices: str | None = None  # where tests are paid for: the name of their prices
+    challengers: Sequence[Challenger] = ()
+    has_seen: Sequence[str] = ()  # the models that were fitted on most of these rows
+    giveaways: Sequence[str] = ()
+
+    @property
+    def places(self) -> int | None:
+        return self.assessment.places if self.assessment else None
 
     @cached_property
-    def constant(self) -> Policy:
-        sizes = self.subject.bill.class_sizes
-        action = best_constant(sizes, self.costs)[0]
-        name = f"Best constant action ({self.costs.actions[action]})"
-        return Policy("best_constant", name, Bill.always(action, sizes, self.costs))
+    def constants(self) -> list[Policy]:
+        """Each action given to every row, if the capacity allows it; the best first."""
+        costs, rows = self.costs, self.subject.charges.rows
+        allowed = np.flatnonzero(~costs.defers | (self.places is None or self.places >= rows.rows))
+        means = self.subject.charges.constant_means
+        policies: list[Policy] = []
+        for action in sorted(allowed.tolist(), key=lambda a: (means[a], costs.stances[a]))[:MOST_CONSTANTS]:
+            name = costs.actions[action]
+            is_the_deferral = costs.defers[action] and costs.defers.sum() == 1
+            key, words = (
+                ("always_defer", "Always deferring")
+                if is_the_deferral
+                else (f"always_{name}", f"Always {name}")
+            )
+            if not policies:
+                key, words = "best_constant", f"Best constant action ({name})"
+            policies.append(Policy(key, words, Charges.always(action, rows, costs)))
+        return policies
 
     @cached_property
     def policies(self) -> list[Policy]:
         if self.prices:
-            return [self.subject, *(self.rivals or [Policy("no_tests", "No tests", self.constant.bill)])]
-        costs, policies = self.costs, [self.subject, *self.rivals]
-        if costs.defers.any():
-            if self.assessment is not None:
-                policies.append(Policy("never_defer", "Never deferring", self.assessment.never_deferring))
-            bills = (
-                Bill.always(int(a), self.subject.bill.class_sizes, costs)
-                for a in np.flatnonzero(costs.defers)
-            )
-            policies.append(
-                Policy("always_defer", "Always deferring", min(bills, key=lambda bill: bill.mean))
-            )
-        return [*policies, self.constant]
+            return [
+                self.subject,
+                *(self.rivals or [Policy("no_tests", "No tests", self.constants[0].charges)]),
+            ]
+        policies = [self.subject, *self.rivals]
+        if self.assessment is not None and self.subject.charges.bill.deferred:
+            policies.append(Policy("never_defer", "Never deferring", self.assessment.never_deferring))
+        return policies + self.constants
+
+    @cached_property
+    def metrics(self) -> dict[str, float | None]:
+        charges, baseline = self.subject.charges, self.constants[0].charges.mean
+        return {
+            "savings": float(1 - charges.mean / baseline) if baseline > 0 else None,
+            **decision_metrics(charges, self.positive),
+            **(
+                probability_metrics(self.assessment, self.positive)
+                if self.assessment
+                else {"auc": None, "log_loss": None}
+            ),
+        }
+
+    @cached_property
+    def periods(self) -> list[Segment]:
+        times = self.subject.charges.rows.carrying(Role.TIME)
+        return [] if times is None else segments_of(self.subject.charges, times)
+
+    @cached_property
+    def segments(self) -> list[Segment]:
+        charges = self.subject.charges
+        return [
+            segment for column in segment_columns(charges.rows) for segment in segments_of(charges, column)
+        ]
+
+    @property
+    def turning_on(self) -> dict[str, int]:
+        """By segment column: the rows whose action another value of it alone would change."""
+        names = [column.name for column in segment_columns(self.subject.charges.rows)]
+        rows = self.assessment.rows if self.assessment else None
+        return {} if rows is None else dict(zip(names, (rows.weights @ rows.turns_on).tolist(), strict=True))
 
     @property
     def summary(self) -> dict[str, Any]:
-        bill = self.subject.bill
+        charges = self.subject.charges
         figures = {
-            "rows": bill.rows,
-            "mean_cost": bill.mean,
-            "mean_cost_low": bill.interval[0],
-            "mean_cost_high": bill.interval[1],
+            "rows": charges.rows.rows,
+            "mean_cost": charges.mean,
+            "mean_cost_low": charges.interval[0],
+            "mean_cost_high": charges.interval[1],
             "expected_cost": self.assessment and self.assessment.expected_cost,
-            "baseline_cost": self.constant.bill.mean,
-            "deferred": bill.deferred,
-            "deferral_rate": bill.deferred / bill.rows,
-            "capacity": self.assessment and self.assessment.places,
+            "baseline_cost": self.constants[0].charges.mean,
+            "deferred": charges.bill.deferred,
+            "deferral_rate": charges.deferral_rate,
+            "capacity": self.places,
             **(self.validation.summary if self.validation else {}),
+            "total_cost": charges.total,
+            **self.metrics,
+            **({"held_out": not self.has_seen} if self.model else {}),
         }
-        with_tests = {
-            "mean_test_cost": bill.tests,
-            "mean_decision_cost": bill.mean - bill.tests,
-            "standard_error": bill.standard_error,
-            **{f"{policy.key}_cost": policy.bill.mean for policy in self.policies[1:]},
+        if not self.prices:
+            return figures
+        return figures | {
+            "mean_test_cost": charges.tests,
+            "mean_decision_cost": charges.mean - charges.tests,
+            "standard_error": charges.standard_error,
+            **{f"{policy.key}_cost": policy.charges.mean for policy in self.policies[1:]},
         }
-        return figures | with_tests if self.prices else figures
+
+    @property
+    def data(self) -> dict[str, Any]:
+        return {
+            **super().data,
+            "positive": None if self.positive is None else self.costs.classes[self.positive],
+            "roles": by_role(self.table.roles.carried),
+            "giveaways": list(self.giveaways),
+        }
 
     @property
     def gated_cost(self) -> tuple[str, Fraction | float]:
-        return "the held-out cost per row" if self.assessment else "the cost per row", self.subject.bill.mean
+        if self.has_seen:
+            raise InputError(
+                f"{listed(self.has_seen)} was fitted on most of the rows of {self.table.name}, so "
+                "--max-cost has no held-out cost to test.",
+                "Give it rows that it has not seen, or leave out --model to cross-validate.",
+            )
+        return (
+            "the held-out cost per row" if self.assessment else "the cost per row",
+            self.subject.charges.mean,
+        )
+
+    @property
+    def gated_deferral(self) -> Fraction | float:
+        charges = self.subject.charges
+        return charges.deferral_rate if charges.rows.carrying(Role.WEIGHT) else super().gated_deferral

@@ -1,7 +1,7 @@
 """Cross-validation. A learner gets only a fold's training rows, so no choice can rest on a held-out label."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,8 +9,8 @@ from twd_cli.core.costs import CostMatrix
 from twd_cli.core.counts import Counts
 from twd_cli.core.prices import PriceList
 from twd_cli.core.subsets import members
-from twd_cli.evaluation.assessment import PricedRows
-from twd_cli.learn.folds import splits
+from twd_cli.evaluation.priced_rows import PricedRows
+from twd_cli.learn.folds import Fold, part_of
 from twd_cli.learn.methods import fit_method, fit_table
 from twd_cli.models.answers import Predictor
 from twd_cli.models.model import Model
@@ -44,24 +44,31 @@ class Validation:
 
 
 def cross_validate(
-    counts: Counts, costs: CostMatrix, options: FitOptions, folds: int, prices: PriceList | None
+    counts: Counts,
+    folds: Iterable[Fold],
+    costs: CostMatrix,
+    options: FitOptions,
+    prices: PriceList | None,
+    most: int,
 ) -> Validation:
-    """With prices it is a plan that is learned, beside the three ways of giving every row the same tests."""
-    folds, methods, fixed_sets = min(folds, counts.rows), Counter[str](), Counter[tuple[str, ...]]()
+    """With prices it is a plan that is learned, beside the three ways of giving every row the same tests.
+
+    `most` is how many folds there may be.
+    """
+    methods, fixed_sets = Counter[str](), Counter[tuple[str, ...]]()
     parts: dict[str, list[PricedRows]] = {}
-    for training, held in watched("Folds", splits(counts, folds, options.seed), folds):
+    for training, held in watched("Folds", folds, most):
         if prices is None:
-            candidates = _models(training, costs, options)
+            candidates = _models(part_of(counts, training), costs, options)
         else:
-            candidates, fixed = _plan_and_fixed_sets(training, costs, options, prices)
+            candidates, fixed = _plan_and_fixed_sets(part_of(counts, training), costs, options, prices)
             fixed_sets[fixed] += 1
         methods[candidates["model"][0].method] += 1
         for policy, (predictor, paying) in candidates.items():
             use = Model(predictor, costs, counts.decision.name).as_fitted()
-            parts.setdefault(policy, []).append(PricedRows.of(held, use, paying))
-    return Validation(
-        options, folds, {key: PricedRows.joined(own) for key, own in parts.items()}, methods, fixed_sets
-    )
+            parts.setdefault(policy, []).append(PricedRows.of(counts, held, use, options.positive, paying))
+    priced = {key: PricedRows.joined(own) for key, own in parts.items()}
+    return Validation(options, methods.total(), priced, methods, fixed_sets)
 
 
 def _models(training: Counts, costs: CostMatrix, options: FitOptions) -> Candidates:

@@ -1,21 +1,66 @@
-"""Random splits of a table's rows. An entry stands for many rows, which may part ways."""
+"""Folds, outer and inner alike. They obey the table's times and groups, if it carries any."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from twd_cli.core.arrays import Ints
-from twd_cli.core.counts import Counts
+from twd_cli.core.charges import units_of
+from twd_cli.core.counts import Column, Counts
+from twd_cli.core.roles import Role
+from twd_cli.learn.bins import equal_frequency_gaps, ranked
 
 MOST_DRAWN_EXACTLY = 10**9  # numpy's limit on drawing without replacement
 
 
-def held_out_weights(counts: Counts, folds: int, rng: np.random.Generator) -> Iterator[Ints]:
+class Fold(NamedTuple):
+    """[entry] rows. An entry stands for many rows, which may part ways."""
+
+    training: Ints
+    held: Ints
+
+
+def fold_weights(counts: Counts, folds: int, rng: np.random.Generator) -> Iterator[Fold]:
+    """At most so many folds, each with rows on both sides."""
+    times, groups = counts.carrying(Role.TIME), counts.carrying(Role.GROUP)
+    found: Iterator[Fold]
+    if times is not None and np.ptp(times.entry_numbers) > 0:
+        numbers, rank = ranked(times)
+        starts = numbers[equal_frequency_gaps(rank, counts.weights, folds + 1) + 1].tolist()
+        found = (fold_in_time(counts, *span) for span in pairwise([*starts, np.inf]))
+    elif groups is not None:
+        found = _whole_groups(counts, units_of(groups), folds, rng)
+    else:
+        found = (Fold(counts.weights - held, held) for held in _dealt(counts, min(folds, counts.rows), rng))
+    return (fold for fold in found if fold.training.any() and fold.held.any())
+
+
+def fold_in_time(counts: Counts, start: float, end: float = np.inf) -> Fold:
+    """Learn before `start`, and price from there until `end`. A group that is priced is not learned from."""
+    times = cast(Column, counts.carrying(Role.TIME)).entry_numbers
+    training, held = times < start, (start <= times) & (times < end)
+    if (groups := counts.carrying(Role.GROUP)) is not None:
+        unit = units_of(groups)
+        training &= ~np.isin(unit, unit[held])
+    return Fold(counts.weights * training, counts.weights * held)
+
+
+def _whole_groups(counts: Counts, unit: Ints, folds: int, rng: np.random.Generator) -> Iterator[Fold]:
+    """Groups are dealt out in turn, by their rarest class, so that each fold gets some of every class."""
+    rarity = np.full(int(unit.max()) + 1, counts.rows)
+    np.minimum.at(rarity, unit, counts.class_sizes[counts.decision.codes])
+    turn = np.argsort(np.lexsort((rng.random(len(rarity)), rarity)))[unit] % folds
+    for fold in range(min(folds, len(rarity))):
+        yield Fold(counts.weights * (turn != fold), counts.weights * (turn == fold))
+
+
+def _dealt(counts: Counts, folds: int, rng: np.random.Generator) -> Iterator[Ints]:
     """For each fold, [entry] its rows in that fold. Each class is dealt out evenly, however small."""
     sizes = counts.class_sizes
     ends = np.cumsum(sizes)
-    members = _members(counts)
+    members = class_members(counts)
     left = counts.weights.astype(np.int64)
     for fold in range(folds):
         # The deal goes on from one class to the next, so that folds differ by one row at most.
@@ -25,37 +70,13 @@ def held_out_weights(counts: Counts, folds: int, rng: np.random.Generator) -> It
         yield held if fold < folds - 1 else held + left
 
 
-def thin(counts: Counts, entries: int, rng: np.random.Generator) -> tuple[Counts, Ints]:
-    """About so many entries at most, rare classes whole; and [class] the rows that a kept row stands for."""
-    steps = np.ones(len(counts.classes), dtype=np.int64)
-    if len(counts.weights) <= entries:
-        return counts, steps
-    members = _members(counts)
-    sizes = np.sort([len(part) for part in members])
-    most = max(1, int(((entries - np.cumsum(sizes) + sizes) / np.arange(len(sizes), 0, -1)).max()))
-    weights = counts.weights.astype(np.int64)
-    for index, part in enumerate(members):
-        if len(part) > most:
-            # Every step-th row, from the entries in random order: heavy entries always stay.
-            steps[index] = step = -(-int(weights[part].sum()) // most)
-            order = rng.permutation(part)
-            weights[order] = np.diff((np.cumsum(weights[order]) + rng.integers(step)) // step, prepend=0)
-    return part_of(counts, weights), steps
-
-
-def sample(counts: Counts, entries: int, rng: np.random.Generator) -> Counts:
-    """A thinned table, weighted so that each class keeps its size."""
-    thinned, steps = thin(counts, entries, rng)
-    return replace(thinned, weights=thinned.weights * steps[thinned.decision.codes])
-
-
 def part_of(counts: Counts, weights: Ints) -> Counts:
     """The table with these weights, less the entries that have none."""
     kept = np.flatnonzero(weights)
     return counts.take(kept, weights[kept])
 
 
-def _members(counts: Counts) -> list[Ints]:
+def class_members(counts: Counts) -> list[Ints]:
     truth = counts.decision.codes
     ends = np.cumsum(np.bincount(truth, minlength=len(counts.classes)))
     return np.split(np.argsort(truth, kind="stable"), ends[:-1])
@@ -70,10 +91,3 @@ def _draw(weights: Ints, members: list[Ints], shares: Ints, rng: np.random.Gener
         elif share:
             drawn[part] = rng.multivariate_hypergeometric(weights[part], min(share, rows))
     return drawn
-
-
-def splits(counts: Counts, folds: int, seed: int) -> Iterator[tuple[Counts, Counts]]:
-    """Each fold's training rows and held-out rows. The table needs two rows or more."""
-    counts = counts.compact()
-    for held in held_out_weights(counts, min(folds, counts.rows), np.random.default_rng(seed)):
-        yield part_of(counts, counts.weights - held), part_of(counts, held)

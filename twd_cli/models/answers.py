@@ -42,6 +42,10 @@ class Predictor(ABC):
     attributes: tuple[Levels, ...]  # the columns that it reads
     class_sizes: Ints  # [class] training rows
 
+    @property
+    def in_words(self) -> str:
+        return f"{'an' if self.method[0] in 'aeiou' else 'a'} {self.method}"
+
     @abstractmethod
     def answer(self, columns: Sequence[Column], entries: int, wait: bool = False) -> Answers:
         """Columns are matched by name. With `wait`, a missing value is a test that is still to be done."""

@@ -3,14 +3,16 @@
 import json
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import Annotated, Any, Literal, cast
+from typing import Annotated, Any, Literal, Self, cast
 
 import msgspec
 import numpy as np
 from msgspec import Meta
 
 from twd_cli.core.costs import Action, CostMatrix, Rule, Stance, statements
+from twd_cli.core.roles import Carried
 from twd_cli.errors import InputError
+from twd_cli.models.fingerprint import Fingerprint
 from twd_cli.models.migration import from_version_1
 from twd_cli.models.model import Model
 from twd_cli.models.schema import (
@@ -40,6 +42,21 @@ class ActionPart(FilePart, rename={"target": "class"}):
     costs: list[Ratio]
 
 
+class FingerprintPart(FilePart):
+    bits: Annotated[bytes, Meta(min_length=1)]
+    share: Annotated[float, Meta(gt=0, le=1)]
+    rows: Count
+    lone_rows: Count
+
+    @classmethod
+    def of(cls, own: Fingerprint) -> Self:
+        return cls(np.packbits(own.bits).tobytes(), own.share, own.rows, own.lone_rows)
+
+    def read(self) -> Fingerprint:
+        bits = np.unpackbits(np.frombuffer(self.bits, np.uint8)).astype(bool)
+        return Fingerprint(bits, self.share, self.rows, self.lone_rows)
+
+
 class Version(FilePart):
     """What every format version has in common."""
 
@@ -59,6 +76,9 @@ class Heading(Version):
     rule: Rule
     actions: list[ActionPart]
     attributes: list[AttributePart]
+    roles: Carried = ()
+    positive: Count | None = None
+    fingerprint: FingerprintPart | None = None
 
     def costs(self) -> CostMatrix:
         classes, actions = distinct(self.classes, "classes"), self.actions
@@ -93,6 +113,9 @@ def model_bytes(model: Model) -> bytes:
         costs.rule,
         actions,
         list(map(AttributePart.of, predictor.attributes)),
+        model.carried,
+        model.positive,
+        None if model.fingerprint is None else FingerprintPart.of(model.fingerprint),
     )
     own_part = msgspec.to_builtins({predictor.method: PARTS[predictor.method].of(predictor)})
     return "".join([*_pieces(msgspec.to_builtins(heading) | own_part, ""), "\n"]).encode()
@@ -144,4 +167,7 @@ def _model(heading: Heading, own_part: Any) -> Model:
     attributes = tuple(attribute.read() for attribute in heading.attributes)
     distinct([attribute.name for attribute in attributes], "attributes")
     predictor = msgspec.convert(own_part, PARTS[heading.method]).read(attributes, class_sizes)
-    return Model(predictor, heading.costs(), heading.decision, heading.exact_values, tuple(heading.missing))
+    require((heading.positive or 0) < len(class_sizes), "'positive' is out of range")
+    reading = heading.decision, heading.exact_values, tuple(heading.missing), heading.roles
+    fingerprint = None if heading.fingerprint is None else heading.fingerprint.read()
+    return Model(predictor, heading.costs(), *reading, heading.positive, fingerprint)

@@ -6,12 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from twd_cli.core.arrays import Ints
+from twd_cli.core.arrays import Ints, as_texts, sum_by
 from twd_cli.core.costs import CostMatrix
-from twd_cli.core.counts import Column
+from twd_cli.core.counts import Column, Counts, rarer_of_two
 from twd_cli.core.decisions import Beliefs, Decisions
 from twd_cli.core.kernel import decide
+from twd_cli.core.roles import Carried
 from twd_cli.models.answers import Answers, Predictor
+from twd_cli.models.fingerprint import Fingerprint
+from twd_cli.models.levels import levels_in
 from twd_cli.models.plan import STOP
 
 
@@ -22,6 +25,9 @@ class Model:
     decision: str
     exact: bool = False  # whether letter case tells values apart
     missing: tuple[str, ...] = ()  # the user's own words for a missing value
+    carried: Carried = ()
+    positive: int | None = None  # the class that matters, if the user named one
+    fingerprint: Fingerprint | None = None
 
     def as_fitted(self, name: str = "the model") -> "ModelInUse":
         return ModelInUse(self, name, replace(self.costs, name="as fitted"))
@@ -48,6 +54,10 @@ class ModelInUse:
     def class_sizes(self) -> Ints:
         return np.asarray(self.reordered(self.predictor.class_sizes), dtype=np.int64)
 
+    @property
+    def met_classes(self) -> list[str]:
+        return [self.costs.classes[index] for index in np.flatnonzero(self.class_sizes)]
+
     @cached_property
     def answer_names(self) -> list[str]:
         """The actions, and then TEST for each attribute."""
@@ -60,6 +70,37 @@ class ModelInUse:
     def answer(self, columns: Sequence[Column], entries: int, wait: bool = False) -> Answers:
         answers = self.predictor.answer(columns, entries, wait)
         return replace(answers, beliefs=self.reordered(answers.beliefs))
+
+    @property
+    def positive(self) -> int | None:
+        """Among the classes of `costs`: the one that the user named, or else the rarer of two."""
+        if self.model.positive is None:
+            return rarer_of_two(self.class_sizes)
+        return next(
+            iter(
+                np.flatnonzero(
+                    self.own_classes(np.arange(len(self.costs.classes))) == self.model.positive
+                ).tolist()
+            ),
+            None,
+        )
+
+    def has_largely_seen(self, counts: Counts) -> bool:
+        """Where most rows repeat, only the training table itself can be told, by its tallies."""
+        attributes, fingerprint = self.predictor.attributes, self.model.fingerprint
+        tallies = (
+            np.array_equal(sum_by(level, counts.weights, attribute.size), attribute.support)
+            for attribute, level in zip(attributes, levels_in(counts.attributes, attributes), strict=True)
+            if attribute.support is not None
+        )
+        if np.array_equal(counts.class_sizes, self.class_sizes) and (same := list(tallies)) and all(same):
+            return True
+        own = replace(
+            counts.decision,
+            values=as_texts(self.model.costs.classes),
+            codes=self.own_classes(counts.decision.codes),
+        )
+        return fingerprint is not None and fingerprint.has_largely_seen(replace(counts, decision=own))
 
     def decide(self, own_beliefs: Beliefs) -> Decisions:
         return decide(self.reordered(own_beliefs), self.costs)

@@ -71,4 +71,14 @@ class Flow:
     leaving: Floats | Ints  # [stage, outcome]
 
 
-Chart: TypeAlias = Bars | Curves | HeatMap | RegionMap | Flow
+@dataclass(frozen=True)
+class Mix:
+    """One bar for each label, made of parts."""
+
+    title: str
+    labels: Sequence[str]
+    parts: Sequence[str]
+    shares: Floats  # [label, part] of the rows
+
+
+Chart: TypeAlias = Bars | Mix | Curves | HeatMap | RegionMap | Flow

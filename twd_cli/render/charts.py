@@ -15,8 +15,8 @@ from matplotlib.patches import Patch, Polygon, Rectangle
 from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
 from twd_cli.core.arrays import Floats
-from twd_cli.render.chart_data import Bars, Chart, Curves, Flow, HeatMap, RegionMap
-from twd_cli.words import figure, printable
+from twd_cli.render.chart_data import Bars, Chart, Curves, Flow, HeatMap, Mix, RegionMap
+from twd_cli.words import figure, percent, printable
 
 # Okabe and Ito's colours, which stay apart under colour blindness. Labels say the same in words.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#999999")
@@ -58,6 +58,8 @@ def _draw(axes: Axes, chart: Chart) -> float:
             return _curves(axes, chart)
         case HeatMap():
             return _heat_map(axes, chart)
+        case Mix():
+            return _mix(axes, chart)
         case Flow():
             return _flow(axes, chart)
     return _line_of_regions(axes, chart) if len(chart.classes) == 2 else _triangle(axes, chart)
@@ -132,6 +134,18 @@ def _flow(axes: Axes, chart: Flow) -> float:
         keys.append((colour, outcome))
     axes.barh(rows, gone[-1] - gone, 0.42, gone, color=FAINT)
     return _labelled_rows(axes, chart.stages, "rows") + _legend(axes, [*keys, (FAINT, "go on")])
+
+
+def _mix(axes: Axes, chart: Mix) -> float:
+    rows, starts = np.arange(len(chart.labels)), chart.shares.cumsum(axis=1) - chart.shares
+    for widths, start, colour in zip(chart.shares.T, starts.T, cycle(COLOURS)):
+        bars = axes.barh(rows, widths, 0.42, start, color=_tint(colour), edgecolor="white", linewidth=0.5)
+        axes.bar_label(
+            bars, [percent(w) if w > 0.09 else "" for w in widths], label_type="center", fontsize=8
+        )
+    height = _labelled_rows(axes, chart.labels, "share of rows")
+    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    return height + _legend(axes, list(zip(map(_tint, cycle(COLOURS)), chart.parts, strict=False)))
 
 
 def _legend(axes: Axes, keys: Sequence[tuple[str | Floats, str]]) -> float:

@@ -1,7 +1,7 @@
 """The outcomes of `twd reduct` and `twd sequential`."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate
@@ -16,10 +16,12 @@ from twd_cli.core.prices import PriceList
 from twd_cli.core.roles import TableFacts
 from twd_cli.core.subsets import Subset
 from twd_cli.decisions.outcome import Gated, Outcome
+from twd_cli.learn.new_rows import FOLDS, NewRows, Trial
 from twd_cli.reading.counting.decision_table import DecisionTable
 from twd_cli.reading.counting.row_groups import RowGroups
 from twd_cli.roughsets.reduct import Reduction, SubsetCosts
 from twd_cli.roughsets.sequential import StagedRun, run_stages
+from twd_cli.roughsets.stage_order import EFFORT, best_order, one_by_one
 from twd_cli.roughsets.stages import Staging
 
 
@@ -53,9 +55,9 @@ class Reducts(Outcome):
             "positive_region": best.positive,
             "price": best.price if self.prices.name else None,
             "mean_cost": best.mean_cost if self.has_costs else None,
-            "loo_mean_cost": best.loo_mean_cost if self.has_costs else None,
+            "loo_mean_cost": found.new_row.loo_mean_cost if self.has_costs else None,
             "baseline_cost": found.bare.mean_cost if self.has_costs else None,
-            "loo_error": None if self.has_costs else best.loo_mean_cost,
+            "loo_error": None if self.has_costs else found.new_row.loo_mean_cost,
         }
 
     @property
@@ -70,17 +72,18 @@ class Reducts(Outcome):
 @dataclass(frozen=True, eq=False)
 class StagedDecisions(Gated):
     table: DecisionTable
+    new_rows: NewRows
     staging: Staging
     tests: Sequence[Subset]
     exact: bool | None  # whether no other order costs less; None if the stages were given
 
     @cached_property
     def run(self) -> StagedRun:
-        return run_stages(self.staging, self.tests)
+        return self._run(self.staging, self.tests, is_picked=self.exact is not None)
 
     @cached_property
     def at_once(self) -> StagedRun:
-        return run_stages(self.staging, [self.staging.everything])
+        return self._run(self.staging, [self.staging.everything])
 
     @cached_property
     def untested(self) -> StagedRun:
@@ -89,9 +92,37 @@ class StagedDecisions(Gated):
     @cached_property
     def worthwhile(self) -> StagedRun:
         """The same stages, if rows went on only where that pays."""
-        return run_stages(
-            Staging(self.table.counts, self.costs, self.staging.prices, "worthwhile"), self.tests
+        thrifty = Staging(self.table.counts, self.costs, self.staging.prices, "worthwhile")
+        return self._run(thrifty, self.tests, is_picked=self.exact is not None)
+
+    def _run(self, staging: Staging, tests: Sequence[Subset], is_picked: bool = False) -> StagedRun:
+        """A row that is left out goes through cuts, and an order, that were chosen without it."""
+        run = run_stages(staging, tests)
+        if not is_picked and self.new_rows.is_plain:
+            return run
+        trials = self._picked if is_picked else ((trial, tests) for trial in self.new_rows.trials())
+        priced = [
+            (run_stages(staging.on(counts), own, held).loo_mean_cost, int(held.sum()))
+            for (counts, held), own in trials
+        ]
+        return replace(
+            run,
+            loo_mean_cost=sum((cost * rows for cost, rows in priced), Fraction())
+            / sum(rows for _, rows in priced),
         )
+
+    @cached_property
+    def _picked(self) -> list[tuple[Trial, Sequence[Subset]]]:
+        """The folds' searches share the effort of one."""
+        return [
+            (
+                trial,
+                one_by_one(best_order(self.staging.on(trial.training), EFFORT // FOLDS)[0])
+                if trial.training.rows
+                else [0],
+            )
+            for trial in self.new_rows.trials(choosing=True)
+        ]
 
     @property
     def summary(self) -> dict[str, Any]:

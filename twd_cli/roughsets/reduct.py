@@ -1,5 +1,6 @@
 """Which attributes are needed: the core, the reducts, and what each would cost."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
@@ -11,16 +12,18 @@ from typing import Annotated, Literal
 import numpy as np
 
 from twd_cli.core.arrays import Ints
+from twd_cli.core.bill import Bill
 from twd_cli.core.costs import CostMatrix, error_costs
 from twd_cli.core.counts import Counts
 from twd_cli.core.kernel import decide
 from twd_cli.core.prices import PriceList
 from twd_cli.core.subsets import Subset, first_attributes, listing_order, members, subset_of
+from twd_cli.learn.new_rows import Trial
 from twd_cli.roughsets.hitting_sets import CheapestReduct, Clauses, every_reduct, shrunk
 from twd_cli.roughsets.keeping import Property, SameCost, SameLabels
 from twd_cli.roughsets.loo_search import LeaveOneOutSearch
 from twd_cli.roughsets.split import Deadline, Split
-from twd_cli.roughsets.tally import TableCosts, Tally
+from twd_cli.roughsets.tally import TableCosts, Tally, left_out
 
 Keep = Annotated[
     Literal["positive-region", "cost", "decisions", "loo-cost"],
@@ -65,6 +68,7 @@ class Reduction:
     full: SubsetCosts
     bare: SubsetCosts  # with no attribute: the best constant action
     exact: bool  # whether the search ran to its end
+    new_row: SubsetCosts  # as `best`, but left out of the choice of attributes too, where costs guided that
 
 
 def find_reducts(
@@ -76,11 +80,19 @@ def find_reducts(
     list_all: bool = False,
     tolerance: Fraction = Fraction(0),
     time_limit: float,
+    trials: Sequence[Trial] = (),
+    is_luck: bool = False,
 ) -> Reduction:
-    """The best reduct, or all of them. Past the time limit, those found so far: at least one."""
+    """The best reduct, or all of them. Past the time limit, those found so far: at least one.
+
+    `trials` say how rows are left out, where that takes more than one row's label. With `is_luck`, whatever
+    attributes seem to save is taken for luck.
+    """
     deadline = Deadline.after(time_limit)
-    table = _Table(counts.compact(), costs, prices or PriceList.free(counts.names))
-    if keep == "loo-cost":
+    table = _Table(counts.compact(), costs, prices or PriceList.free(counts.names), trials)
+    if is_luck:
+        best, core, found, exact = 0, 0, {0: table.appraise(0)}, True
+    elif keep == "loo-cost":
         least_cost = table.full.cost(table.full.chosen.action)
         search = LeaveOneOutSearch(table.counts, table.table_costs.costs, table.prices, least_cost)
         exact = search.search(deadline)
@@ -100,14 +112,17 @@ def find_reducts(
         table.appraise(table.everything, table.full),
         table.appraise(0),
         exact,
+        found[best],
     )
 
 
 class _Table:
     """One table and its costs, seen through any subset of its attributes."""
 
-    def __init__(self, counts: Counts, rule: CostMatrix | None, prices: PriceList) -> None:
-        self.counts, self.prices = counts, prices
+    def __init__(
+        self, counts: Counts, rule: CostMatrix | None, prices: PriceList, trials: Sequence[Trial]
+    ) -> None:
+        self.counts, self.prices, self.trials = counts, prices, trials
         self.rule = rule or error_costs(counts.classes)
         self.table_costs = TableCosts.of(
             counts, error_costs(counts.classes) if self.rule.per_class else self.rule
@@ -148,12 +163,15 @@ class _Table:
     def appraise(self, subset: Subset, tally: Tally | None = None) -> SubsetCosts:
         tally = tally or self.tally(subset)
         per_row = self.counts.rows * self.table_costs.costs.scale
+        bills = [left_out(trial, subset, self.table_costs.costs).bill for trial in self.trials]
         return SubsetCosts(
             self.names(subset),
             int(np.count_nonzero(tally.sizes)),
             int(tally.rows[~tally.mixed].sum()),
             Fraction(tally.cost(tally.chosen.action), per_row),
-            Fraction(tally.cost(tally.left_out.action), per_row),
+            reduce(Bill.__add__, bills).mean
+            if bills
+            else Fraction(tally.cost(tally.left_out.action), per_row),
             self.prices.of(subset),
         )
 

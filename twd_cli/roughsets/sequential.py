@@ -58,14 +58,15 @@ class StagedRun:
         return self.test_cost + self.decision_cost
 
 
-def run_stages(staging: Staging, tests: Sequence[Subset]) -> StagedRun:
-    """Every row takes the first stage's tests."""
+def run_stages(staging: Staging, tests: Sequence[Subset], held: Ints | None = None) -> StagedRun:
+    """Every row takes the first stage's tests. `held` is [entry] the rows to leave out, if not all."""
     chain = _chain(staging, tests)
     go_on, go_on_left_out = _backwards(chain)
-    reports, last_stage, action = _forwards(chain, go_on, left_out=False)
-    unseen = _forwards(chain, go_on_left_out, left_out=True)[0]
+    reports, last_stage, action = _forwards(chain, go_on, staging.counts.weights, left_out=False)
+    held = staging.counts.weights if held is None else held
+    unseen = _forwards(chain, go_on_left_out, held, left_out=True)[0]
     loo_cost = sum((report.test_cost + report.decision_cost for report in unseen), Fraction())
-    return StagedRun(reports, last_stage, action, loo_cost / staging.counts.rows)
+    return StagedRun(reports, last_stage, action, loo_cost / int(held.sum()))
 
 
 def _chain(staging: Staging, tests: Sequence[Subset]) -> list[Stage]:
@@ -104,7 +105,7 @@ def _backwards(chain: list[Stage]) -> tuple[list[Bools], list[Bools]]:
 
 
 def _forwards(
-    chain: list[Stage], go_on: list[Bools], left_out: bool
+    chain: list[Stage], go_on: list[Bools], weights: Ints, left_out: bool
 ) -> tuple[tuple[StageReport, ...], Ints, Ints]:
     """What each stage does, and each entry's last stage and action."""
     staging = chain[0].staging
@@ -119,13 +120,13 @@ def _forwards(
         stopped = entries[stops]
         last_stage[stopped] = number
         action[stopped] = (tally.left_out if left_out else tally.chosen).action[tally.cell[stops]]
-        bill = Bill.of(counts.decision.codes[stopped], action[stopped], counts.weights[stopped], costs)
+        bill = Bill.of(counts.decision.codes[stopped], action[stopped], weights[stopped], costs)
         new_tests = stage.tests & ~(stage.earlier.tests if stage.earlier else 0)
         reports.append(
             StageReport(
                 tuple(counts.attributes[attribute].name for attribute in members(new_tests)),
                 Fraction(stage.price, staging.scale),
-                int(counts.weights[entries[here]].sum()),
+                int(weights[entries[here]].sum()),
                 bill.rows - bill.deferred,
                 bill.deferred,
                 bill.decision_cost,

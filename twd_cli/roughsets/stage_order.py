@@ -34,17 +34,17 @@ class _Order:
         return self.total, self.tests_taken, self.attributes
 
 
-def best_order(staging: Staging) -> tuple[tuple[int, ...], bool]:
+def best_order(staging: Staging, effort: int = EFFORT) -> tuple[tuple[int, ...], bool]:
     """The attributes in order, and whether no other order can cost less. Empty if no test pays."""
     counts = staging.counts
     affordable = max(CELLS_TO_SEARCH // max(len(counts.attributes), 1), FEWEST_SAMPLED)
     sampled = len(counts.weights) > affordable
     if sampled:
-        staging = Staging(sample_of(counts, affordable), staging.costs, staging.prices, staging.pass_on)
+        staging = staging.on(sample_of(counts, affordable))
     search = _Search(staging)
     width = 1
     winners: list[tuple[int, ...]] = []
-    while not winners or search.spent * WIDENING < EFFORT:
+    while not winners or search.spent * WIDENING < effort:
         if search.round(width) and not sampled:
             return search.best.attributes, True
         winners.append(search.best.attributes)

@@ -30,6 +30,9 @@ class Staging:
         dearest_row = (int(np.abs(costs.units).max()) + 1) * prices.scale + all_prices
         self._kind = np.int64 if counts.rows * dearest_row < SAFE_IN_INT64 // 2 else object
 
+    def on(self, counts: Counts) -> "Staging":
+        return Staging(counts, self.costs, self.prices, self.pass_on)
+
     def common(self, cost_units: Exact) -> Exact:
         return np.asarray(cost_units.astype(self._kind) * self.prices.scale)
 

@@ -8,10 +8,14 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from twd_cli.core.arrays import CELLS_AT_ONCE, SAFE_IN_INT64, Bools, Exact, Ints, exact_product, sum_by
+from twd_cli.core.charges import Charges
 from twd_cli.core.costs import CostMatrix
 from twd_cli.core.counts import Counts
 from twd_cli.core.kernel import best_constant, cheapest, cheapest_without
 from twd_cli.core.keys import renumbered
+from twd_cli.core.subsets import Subset
+from twd_cli.learn.folds import part_of
+from twd_cli.learn.new_rows import Trial
 from twd_cli.roughsets.split import Split
 
 
@@ -121,3 +125,11 @@ class Tally:
             matrix[local, self.truth[block]] = self.rows[block]
             yield block, local, exact_product(matrix, self.table_costs.units)
             start = stop
+
+
+def left_out(trial: Trial, subset: Subset, costs: CostMatrix) -> Charges:
+    """The trial's rows, each decided on these attributes by the other rows."""
+    tally = Tally(Split.whole(trial.counts).by(subset), TableCosts.of(trial.counts, costs))
+    return Charges(
+        part_of(trial.counts, trial.held), tally.left_out.action[tally.cell][trial.held > 0], costs
+    )

@@ -76,6 +76,7 @@ def _summary(outcome: Classification) -> Section:
     else:
         figures = {"On these rows": outcome.mean_cost, "Leave-one-out": outcome.loo_mean_cost}
         table = beside_baseline(figures, outcome.baseline, outcome.costs)
+        remarks += outcome.new_rows.in_words
     if 2 * outcome.alone > outcome.counts.rows:
         remarks.append(
             f"Most rows ({percent(outcome.alone / outcome.counts.rows)}) are alone in their "

@@ -28,7 +28,10 @@ def compare_document(outcome: Comparison) -> Document:
             ("Baseline", f"always choosing {common.actions[baseline[0]]} costs {figure(baseline[1])} a row")
         )
     finding = _sweep_finding(sweep) if sweep else _finding(outcome.rules)
-    sections = {"summary": Section("Summary", None, facts, [finding]), "rules": _rules(outcome.rules)}
+    sections = {
+        "summary": Section("Summary", None, facts, [finding], outcome.rules[0].decided.new_rows.in_words),
+        "rules": _rules(outcome.rules),
+    }
     if sweep:
         sections |= {"sweep": _steps(sweep), "flips": _flips(sweep)}
     return Document(

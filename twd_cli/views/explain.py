@@ -11,8 +11,10 @@ from twd_cli.views.facts import (
     SAME_UNITS,
     classes_in_words,
     cost_facts,
+    giveaways_in_words,
     idle_actions,
     kind_facts,
+    role_facts,
     table_facts,
 )
 from twd_cli.views.fields import beside_baseline, region_map
@@ -37,6 +39,7 @@ def model_document(outcome: Description) -> Document:
         counted(int(use.class_sizes.sum()), "row"),
     )
     finding = f"{in_words(outcome)} on {attributes}, learned from {rows}."
+    finding += giveaways_in_words(outcome.training.giveaways if outcome.training else ())
     title = "The model" if use.name == "the model" else f"The model in {use.name}"
     for_programs = [name for name in sections if name != "tree"]
     return Document(
@@ -61,6 +64,7 @@ def _summary(outcome: Description, finding: str) -> Section:
             "Decision",
             f"{use.model.decision}: {classes_in_words(zip(costs.classes, use.class_sizes, strict=True))}",
         ),
+        *role_facts(use.model.carried),
         *cost_facts(costs),
     ]
     remarks = idle_actions(outcome.sheet) + ([SAME_UNITS] if use.predictor.orders_tests and not names else [])

@@ -1,12 +1,12 @@
 """How the input was read, in words. Every summary opens with this."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from twd_cli.core.costs import CostMatrix, Stance
 from twd_cli.core.kinds import Kind
-from twd_cli.core.roles import TableFacts
+from twd_cli.core.roles import Carried, TableFacts, by_role
 from twd_cli.decisions.cost_sheet import CostSheet
 from twd_cli.words import counted, exact, figure, listed
 
@@ -32,11 +32,25 @@ def table_facts(table: TableFacts, costs: CostMatrix | None = None) -> Facts:
         ("Attributes", listed(roles.attributes, 12) or "none"),
         *kind_facts(table.kinds),
         ("Decision", f"{roles.decision}: {classes_in_words(table.class_sizes.items())}"),
+        *role_facts(roles.carried),
         ("Row names", listed(roles.row_names)),
         ("Not used", listed(roles.ignored, 12)),
         ("Binned", listed((f"{name} ({len(cuts) + 1})" for name, cuts in (table.cuts or {}).items()), 12)),
         *(cost_facts(costs) if costs else []),
     ]
+
+
+def role_facts(carried: Carried) -> Facts:
+    return [(role.capitalize(), listed(names)) for role, names in by_role(carried).items()]
+
+
+def giveaways_in_words(names: Sequence[str]) -> str:
+    """A further sentence for a finding, if there are any."""
+    if not names:
+        return ""
+    verb, it = ("each nearly give", "they are") if names[1:] else ("nearly gives", "it is")
+    advice = f"use --ignore unless {it} known when the decision is made"
+    return f" But {listed(names, 6)} {verb} the class away: {advice}."
 
 
 def kind_facts(kinds: Mapping[str, Kind]) -> Facts:

@@ -25,7 +25,7 @@ def predict_document(outcome: Predictions) -> Document:
         rows = outcome.totals.unseen
         return [f"{counted(rows, 'row')} {predictor.unseen_means} (twd_unseen)."] if rows else []
 
-    facts = [("Table", outcome.table.name), ("Model", f"{outcome.use.name}: a {predictor.method}")]
+    facts = [("Table", outcome.table.name), ("Model", f"{outcome.use.name}: {predictor.in_words}")]
     return stream_document(outcome, facts, partial(_fields, outcome), unseen_note)
 
 

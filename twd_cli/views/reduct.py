@@ -51,7 +51,8 @@ def _finding(outcome: Reducts) -> str:
     if found.keep == "loo-cost":
         verb, aim = (
             "give",
-            f"{aim}{'' if found.exact else ' that was found'}, {figure(best.loo_total)} per row",
+            f"{aim}{'' if found.exact else ' that was found'}, {figure(found.new_row.loo_total)} for a "
+            "new row",
         )
     if not size:
         return f"No attribute is needed to {verb} {aim}." + (f" {SAME_UNITS}" if outcome.prices.name else "")
@@ -76,7 +77,7 @@ def _summary(outcome: Reducts) -> Section:
         (name, listed(best.attributes, 100) or "no attributes"),
         ("Not needed", listed(spare, 12)),
     ]
-    rows = [best, found.full, found.bare]
+    rows = [found.new_row, found.full, found.bare]
     labels = ["The reduct", "Every attribute", "No attribute"]
     table = Table([Field("", labels), *_cost_fields(outcome, rows)])
     totals = [outcome.expected(row) for row in rows]
@@ -92,14 +93,20 @@ def _axis(outcome: Reducts) -> str:
 def _remarks(outcome: Reducts) -> list[str]:
     found, best = outcome.found, outcome.found.best
     remarks = ["Pure rows: the positive region. Left out: each row decided without its label."]
+    if found.new_row is not best:
+        remarks.append(
+            "The reduct's is from folds that each chose their own attributes. Other tables only rank subsets."
+        )
+    elif found.keep == "loo-cost" and not best.attributes:
+        remarks.append("In folds, the best subsets did no better than none by more than a standard error.")
     if outcome.adds_prices:
         remarks.append("Total: the left-out cost plus the price, which is what a new row should cost.")
     if found.keep == "positive-region" and not found.full.positive:
         remarks.append("No group is pure, so there is nothing to keep. Try --costs FILE with --keep cost.")
-    elif found.keep == "loo-cost":
-        if best.attributes:
-            remarks.append("The best of many subsets looks a little too good: check it with twd evaluate.")
-    elif 2 * (best.loo_mean_cost - best.mean_cost) > found.bare.loo_mean_cost - best.mean_cost > 0:
+    elif (
+        found.keep != "loo-cost"
+        and 2 * (best.loo_mean_cost - best.mean_cost) > found.bare.loo_mean_cost - best.mean_cost > 0
+    ):
         remarks.append(
             "This reduct tells these rows apart, but says little about new ones. "
             f"Try {'--keep loo-cost' if outcome.has_costs else '--costs FILE'}, or --bins auto."

@@ -52,7 +52,12 @@ def _finding(outcome: StagedDecisions) -> str:
 def _summary(outcome: StagedDecisions) -> Section:
     staging = outcome.staging
     runs = {"In stages": outcome.run, "All at once": outcome.at_once, "No tests": outcome.untested}
-    remarks = ["Left out: the total when each row goes through without its label, as if new."]
+    remarks = [
+        "Left out: the total when each row goes through without its label, as if new.",
+        *outcome.new_rows.in_words,
+    ]
+    if outcome.exact is not None:
+        remarks.append("It takes the tests in an order that was picked without its fold.")
     if staging.pass_on == "deferred" and len(outcome.tests) > 1:
         thrifty = outcome.worthwhile
         if thrifty.mean_cost < outcome.run.mean_cost:

@@ -12,8 +12,8 @@ import numpy as np
 from twd_cli.core.arrays import Floats, Ints, first_positions
 from twd_cli.core.counts import Column, Counts, Groups
 from twd_cli.core.keys import partition
-from twd_cli.learn.folds import sample
 from twd_cli.learn.levels import learn_levels
+from twd_cli.learn.thinning import sample
 from twd_cli.models.answers import Predictor
 from twd_cli.models.levels import Levels
 from twd_cli.options import FitOptions

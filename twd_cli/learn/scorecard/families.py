@@ -33,7 +33,7 @@ class Design:
 
 
 @dataclass(frozen=True, eq=False)
-class Fold:
+class FoldDesign:
     training: Design
     targets: Reals  # [training entry, class] rows
     held: Design
@@ -44,7 +44,7 @@ class Fold:
 class Member:
     """One regression on one fold's training rows."""
 
-    fold: Fold
+    fold: FoldDesign
     cells_of: Callable[[Design], Matrix]
     basis: Matrix
     variance: Reals

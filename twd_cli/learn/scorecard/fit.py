@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import compress, islice
+from itertools import compress
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -10,15 +10,16 @@ from threadpoolctl import threadpool_limits
 from twd_cli.core.arrays import Ints
 from twd_cli.core.counts import Column, Counts
 from twd_cli.core.decisions import Beliefs
-from twd_cli.learn.folds import held_out_weights, part_of, sample, thin
+from twd_cli.learn.folds import Fold, fold_weights, part_of
 from twd_cli.learn.scorecard.distil import MANY_VALUES, Draft, distil
 from twd_cli.learn.scorecard.effort import Effort
-from twd_cli.learn.scorecard.families import Design, Fold
+from twd_cli.learn.scorecard.families import Design, FoldDesign
 from twd_cli.learn.scorecard.features import Features, Shape, indicators
 from twd_cli.learn.scorecard.logistic import Fit, Reals, Regression, as_scores, chances_of, log_loss, slopes
 from twd_cli.learn.scorecard.merging import finished
 from twd_cli.learn.scorecard.teacher import Teacher
 from twd_cli.learn.scorecard.trees import Axes
+from twd_cli.learn.thinning import sample, thin
 from twd_cli.models.levels import levels_in
 from twd_cli.models.scorecard import DIGITS, Scorecard
 from twd_cli.options import FitOptions
@@ -78,8 +79,9 @@ def _fit(
     rows, joint = Design.of(levels, features, axes), len(levels) > 1
 
     parts, runs = effort.folds(small)
-    splits = list(islice(held_out_weights(small, parts, rng), runs))
-    folds = [Fold(*_part(rows, small, small.weights - held), *_part(rows, small, held)) for held in splits]
+    pairs = list(fold_weights(small, parts, rng))[-runs:] or [Fold(small.weights, small.weights)]
+    splits = [held for _, held in pairs]
+    folds = [FoldDesign(*_part(rows, small, training), *_part(rows, small, held)) for training, held in pairs]
     teacher = Teacher(features, axes, folds, rng)
     if joint and (telling := teacher.telling_attributes()) is not None:
         del teacher, folds, rows

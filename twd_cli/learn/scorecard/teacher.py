@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.optimize import minimize
 
 from twd_cli.core.arrays import Bools, Floats
-from twd_cli.learn.scorecard.families import MIDDLING, STRENGTHS, WEAK, Design, Family, Fold, Member
+from twd_cli.learn.scorecard.families import MIDDLING, STRENGTHS, WEAK, Design, Family, FoldDesign, Member
 from twd_cli.learn.scorecard.features import Features
 from twd_cli.learn.scorecard.logistic import Fit, Reals, log_loss, slopes
 from twd_cli.learn.scorecard.similarity import Similarity
@@ -50,7 +50,7 @@ class Teacher:
 
     features: Features
     axes: Axes
-    folds: Sequence[Fold]
+    folds: Sequence[FoldDesign]
     rng: np.random.Generator
 
     def ensemble(self, joint: bool) -> Ensemble:
@@ -144,7 +144,7 @@ class Teacher:
         every = np.ones((len(self.folds), len(features.attributes)), dtype=bool)
         return list(map(grown, self._smooth.members, self._mild, every if allowed is None else allowed))
 
-    def _by_similarity(self, fold: Fold) -> Member:
+    def _by_similarity(self, fold: FoldDesign) -> Member:
         similarity = Similarity.of(fold.training.points, fold.targets, self.rng)
         size = len(similarity.landmarks)
         basis = sparse.eye_array(size, dtype=np.float32, format="csr")

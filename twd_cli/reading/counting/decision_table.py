@@ -13,13 +13,12 @@ from twd_cli.core.arrays import Bools, Floats, first_positions
 from twd_cli.core.batch import Place
 from twd_cli.core.counts import Column, Counts, merge
 from twd_cli.core.kinds import CATEGORY, NUMBER
-from twd_cli.core.roles import Roles, TableFacts
+from twd_cli.core.roles import Carried, Roles, TableFacts
 from twd_cli.errors import InputError, UsageError
 from twd_cli.limits import MAX_CLASSES
-from twd_cli.models.model import ModelInUse
-from twd_cli.options import Names, split_names
+from twd_cli.options import split_names
+from twd_cli.reading.cells.carried import read_carried
 from twd_cli.reading.cells.guess import read_columns
-from twd_cli.reading.cells.new_cells import NewCells
 from twd_cli.reading.cells.numbers import ANY_NUMBER, matches, spell_missing
 from twd_cli.reading.cells.read import CellReader
 from twd_cli.reading.cells.spelling import Spelling
@@ -96,7 +95,7 @@ ReadAttributes = Callable[
 
 
 def count_table(
-    table: TableReader, carried: Sequence[str] = (), read: ReadAttributes | None = None
+    table: TableReader, carried: Carried = (), read: ReadAttributes | None = None
 ) -> DecisionTable:
     """The attributes' kinds are settled from the table itself, unless they are `read` some other way."""
     roles = find_roles(table, carried)
@@ -110,7 +109,7 @@ def count_table(
             return _read(table, roles, found, raw, read or partial(_guess_kinds, table))
         except BadCells as fault:
             table.set_aside(fault)
-            (column,) = (own for own in (*raw.attributes, raw.decision) if own.name == fault.column)
+            column = next(c for c in (*raw.attributes, raw.decision, *raw.carried) if c.name == fault.column)
             raw = _only(raw, ~np.asarray(pc.is_in(column.values, fault.cells))[column.codes])
             if not len(raw.weights):
                 raise table.no_rows() from None
@@ -149,7 +148,12 @@ def _read(
         raise too_many_classes(roles.decision)
 
     columns, value_notes = read(raw)
-    counts = replace(raw, attributes=tuple(columns), decision=decision)
+    reader, mode = CellReader(table.spelling, _missing(table)), table.options.get("values")
+    carried = (
+        read_carried(column, role, raw.weights, reader, mode)
+        for column, (role, _) in zip(raw.carried, roles.carried, strict=True)
+    )
+    counts = Counts(tuple(columns), decision, raw.weights, tuple(carried))
     spellings = raw.decision.codes[first_positions(decision.codes)]
     first_seen = {
         name: found.first_seen[raw.classes[code]]
@@ -165,9 +169,8 @@ def _read(
 def _only(raw: Counts, kept: Bools) -> Counts:
     """These entries, without the values that only the others had."""
     some = raw.take(np.flatnonzero(kept))
-    return replace(
-        some, attributes=tuple(c.trimmed() for c in some.attributes), decision=some.decision.trimmed()
-    )
+    attributes, carried = (tuple(c.trimmed() for c in own) for own in (some.attributes, some.carried))
+    return Counts(attributes, some.decision.trimmed(), some.weights, carried)
 
 
 def _classes(table: TableReader, raw: Column) -> tuple[Column, list[str]]:
@@ -196,24 +199,3 @@ def _guess_kinds(table: TableReader, raw: Counts) -> tuple[list[Column], list[st
 
 def _missing(table: TableReader) -> tuple[str, ...]:
     return tuple(split_names(table.options.get("missing")))
-
-
-def count_for_model(table: TableReader, use: ModelInUse, allow_unseen: Names = None) -> DecisionTable:
-    """A labelled table, counted on the model's attributes and read as its training table was."""
-    cells = NewCells(table, use.model, allow_unseen)
-    decision = table.options.get("decision", table.find(use.model.decision))
-    table.options = table.options | {"attributes": list(cells.attributes), "decision": decision}
-
-    def read(raw: Counts) -> tuple[list[Column], list[str]]:
-        columns, found = list(map(cells.of_column, raw.attributes)), []
-        for spelt, column in zip(raw.attributes, columns, strict=True):
-            attribute = cells.attributes[spelt.name]
-            if rows := int(raw.weights[attribute.of(column) == attribute.unseen].sum()):
-                found.append(f"{attribute.name} ({counted(rows, 'row')})")
-        return columns, [
-            f"Values that training never met, or seldom, are in {listed(found, 8)}."
-        ] if found else []
-
-    return count_table(table, read=read).with_classes(
-        use.costs.classes, use.name if use.sources is None else use.costs.name
-    )

@@ -1,13 +1,12 @@
 """Finding the decision, the attributes and the row names."""
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 import pyarrow.compute as pc
 
 from twd_cli.core.arrays import Texts
-from twd_cli.core.roles import Roles
+from twd_cli.core.roles import Carried, Roles
 from twd_cli.errors import InputError, UsageError
 from twd_cli.reading.cells.dates import ANY_DATE
 from twd_cli.reading.cells.guess import name_words
@@ -26,7 +25,7 @@ NEARLY_ALL = 0.95
 ENOUGH_ROWS = 50  # to call a column row names on its values alone
 
 
-def find_roles(table: TableReader, carried: Sequence[str] = ()) -> Roles:
+def find_roles(table: TableReader, carried: Carried = ()) -> Roles:
     options, head = table.options, table.head
     count = table.named("count")
     ignored = table.columns(options.get("ignore"), "--ignore")
@@ -36,7 +35,7 @@ def find_roles(table: TableReader, carried: Sequence[str] = ()) -> Roles:
         else table.columns(options.get("attributes"), "--attributes")
     )
     row_names = [] if str(options.get("id")).lower() == "none" else table.columns(options.get("id"), "--id")
-    taken = {count, *ignored, *row_names, *carried}
+    taken = {count, *ignored, *row_names, *(name for role, name in carried if not role.may_be_attribute)}
     numbers = table.columns(options.get("number"), "--number")
     free = [name for name in table.names if name not in taken]
     unique = {name: values for name in free if (values := _if_nearly_distinct(head.cells(name))) is not None}
@@ -62,7 +61,8 @@ def find_roles(table: TableReader, carried: Sequence[str] = ()) -> Roles:
         if name in taken or (name == decision and name in (chosen or [])):
             raise UsageError(
                 f"The column {quoted(name)} is given two uses.",
-                "Check --decision (the last column by default), --attributes, --ignore, --id and --count.",
+                "Check --decision (the last column by default), --attributes, --ignore, and the flags "
+                "that give a role.",
             )
 
     own = [name for name in free if name.startswith("twd_") and name not in (decision, *(chosen or []))]
@@ -97,7 +97,7 @@ def find_roles(table: TableReader, carried: Sequence[str] = ()) -> Roles:
         tuple(guessed),
         tuple(ignored),
         count,
-        tuple(carried),
+        carried,
         tuple(rising),
         tuple(nearly_unique),
     )

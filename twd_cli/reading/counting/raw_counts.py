@@ -125,9 +125,8 @@ def _entries(batch: Batch, roles: Roles, options: TableOptions) -> Counts:
     if unlabelled.any() and not options.get("skip_unlabelled"):
         raise no_class(roles.decision, decision.values.filter(unlabelled))
     weights = np.ones(len(batch), np.int64) if roles.count is None else _weights(batch, roles.count, options)
-    return Counts(
-        tuple(map(batch.column, roles.attributes)), decision, weights, tuple(map(batch.column, roles.carried))
-    )
+    carried = tuple(batch.column(name) for _, name in roles.carried)
+    return Counts(tuple(map(batch.column, roles.attributes)), decision, weights, carried)
 
 
 def _weights(batch: Batch, name: str, options: TableOptions) -> Ints:

@@ -1,9 +1,13 @@
 """A column of actions that were chosen elsewhere."""
 
+from typing import cast
+
 import numpy as np
 
 from twd_cli.core.arrays import Ints
 from twd_cli.core.costs import CostMatrix
+from twd_cli.core.counts import Column
+from twd_cli.core.roles import Role
 from twd_cli.reading.cells.values import match_labels
 from twd_cli.reading.counting.decision_table import DecisionTable
 from twd_cli.reading.faults import BadCells
@@ -11,12 +15,11 @@ from twd_cli.words import listed
 
 
 def read_actions(table: DecisionTable, costs: CostMatrix) -> Ints:
-    """[entry] the action in the one carried column. A class's name stands for accepting that class.
+    """[entry] the action in the column of actions. A class's name stands for accepting that class.
 
     It is -1 for rows that have been set aside.
     """
-    reader, (column,) = table.reader, table.counts.carried
-    column = column.trimmed()
+    reader, column = table.reader, cast(Column, table.counts.carrying(Role.ACTIONS)).trimmed()
     labels = column.values.to_pylist()
     by_name, by_class = (
         match_labels(labels, known, reader.exact) for known in (costs.actions, costs.classes)

@@ -1,0 +1,117 @@
+"""Labelled rows, each with the action that it got and what that cost."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from twd_cli.core.arrays import Bools, Floats, Ints
+from twd_cli.core.bill import Bill
+from twd_cli.core.costs import CostMatrix
+from twd_cli.core.counts import Column, Counts
+from twd_cli.core.intervals import Sample
+from twd_cli.core.roles import Role
+
+
+@dataclass(frozen=True, eq=False)
+class Charges:
+    rows: Counts
+    action: Ints  # [entry]
+    costs: CostMatrix
+    paid: Floats | None = None  # [entry] for the tests of each of its rows
+    tests: Fraction | float = Fraction(0)  # the mean of that
+
+    @classmethod
+    def always(cls, action: int, rows: Counts, costs: CostMatrix) -> Self:
+        return cls(rows, np.full(len(rows.weights), action), costs)
+
+    def only(self, kept: Bools) -> Self:
+        entries = np.flatnonzero(kept)
+        rows, paid = self.rows.take(entries), None if self.paid is None else self.paid[entries]
+        tests = Fraction(0) if paid is None else float(np.average(paid, weights=rows.mass))
+        return type(self)(rows, self.action[entries], self.costs, paid, tests)
+
+    @cached_property
+    def bill(self) -> Bill:
+        return Bill.of(self.rows.decision.codes, self.action, self.rows.weights, self.costs)
+
+    @cached_property
+    def prices(self) -> Floats:
+        """[entry] what one of its rows cost, with its tests."""
+        prices = self.costs.floats[self.rows.decision.codes, self.action]
+        return prices if self.paid is None else prices + self.paid
+
+    @cached_property
+    def mean(self) -> Fraction | float:
+        """Exact, where rows weigh the same."""
+        if self.rows.carrying(Role.WEIGHT):
+            return float(np.average(self.prices, weights=self.rows.mass))
+        return self.bill.mean + self.tests
+
+    @property
+    def constant_means(self) -> Floats:
+        """[action] what a row would cost if every row got it."""
+        return np.asarray(self.shares.sum(axis=1) @ self.costs.floats).round(12)
+
+    @property
+    def total(self) -> Fraction | float:
+        return self.mean * (
+            float(self.rows.mass.sum()) if self.rows.carrying(Role.WEIGHT) else self.rows.rows
+        )
+
+    @cached_property
+    def shares(self) -> Floats:
+        """[true class, action] the share of the rows."""
+        cells = self.rows.decision.codes.astype(np.int64) * len(self.costs.actions) + self.action
+        mass = np.bincount(cells, self.rows.mass, self.costs.units.size).reshape(self.costs.units.shape)
+        return np.asarray(mass / mass.sum())
+
+    @property
+    def rates(self) -> Floats:
+        """[action] its share of the rows."""
+        return np.asarray(self.shares.sum(axis=0))
+
+    @property
+    def deferral_rate(self) -> float:
+        mass = self.rows.mass
+        return float(mass[self.costs.defers[self.action]].sum() / mass.sum())
+
+    @property
+    def standard_error(self) -> float:
+        return self._sample(self.prices).standard_error
+
+    @cached_property
+    def interval(self) -> tuple[float, float]:
+        """For the mean cost, at 95%. Every class in the costs could have had each action that was taken."""
+        possible = np.append(self._possible + float(self.tests), self.prices)
+        return self._sample(self.prices).interval(float(possible.min()), float(possible.max()))
+
+    def excess_over(self, other: Self) -> tuple[Fraction | float, float, float]:
+        """How much more a row costs than under `other`, on the same entries; and that figure's interval."""
+        own, theirs, excess = self._possible, other._possible, self.prices - other.prices
+        least = min((own.min(axis=1) - theirs.max(axis=1)).min(), excess.min())
+        most = max((own.max(axis=1) - theirs.min(axis=1)).max(), excess.max())
+        return self.mean - other.mean, *self._sample(excess).interval(float(least), float(most))
+
+    @property
+    def _possible(self) -> Floats:
+        """[class, action taken] costs."""
+        return self.costs.floats[:, self.rates > 0]
+
+    def _sample(self, prices: Floats) -> Sample:
+        """The rows of one group are not independent, so together they are one unit."""
+        rows = self.rows
+        if (groups := rows.carrying(Role.GROUP)) is None:
+            return Sample(prices, rows.importance, rows.weights)
+        unit = units_of(groups)
+        mass = np.bincount(unit, rows.mass).astype(np.float64)
+        return Sample(np.bincount(unit, rows.mass * prices) / mass, mass, np.ones(len(mass), dtype=np.int64))
+
+
+def units_of(groups: Column) -> Ints:
+    """[entry] its group, numbered in order of first appearance. An entry with none is a group of its own."""
+    is_known = np.asarray(groups.values.is_valid())[groups.codes]
+    return pd.factorize(np.where(is_known, groups.codes, -1 - np.arange(len(is_known))))[0]

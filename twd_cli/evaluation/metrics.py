@@ -1,0 +1,60 @@
+"""The usual figures of a classifier, from scikit-learn. Rows count by their weight."""
+
+from collections import Counter
+
+import numpy as np
+
+from twd_cli.core.arrays import Ints
+from twd_cli.core.charges import Charges
+from twd_cli.core.costs import CostMatrix
+from twd_cli.core.thresholds import accepting_actions
+from twd_cli.evaluation.assessment import Assessment
+
+
+def classes_stood_for(costs: CostMatrix) -> Ints:
+    """[action] the class that it accepts, or the one class on which it is the cheapest; else -1."""
+    pairs = accepting_actions(costs.without_deferral())
+    deciding, stands_for = np.flatnonzero(~costs.defers), np.full(len(costs.actions), -1)
+    times = Counter(action for action, _ in pairs)
+    for action, target in pairs:
+        stands_for[deciding[action]] = target if times[action] == 1 else -1
+    return stands_for
+
+
+def decision_metrics(charges: Charges, positive: int | None) -> dict[str, float | None]:
+    """Accuracy and F1 are on the rows not deferred. Recall is of all the positive class's rows."""
+    from sklearn.metrics import accuracy_score, f1_score  # it takes a second to load
+
+    costs, shares = charges.costs, charges.shares
+    stands_for = classes_stood_for(costs)
+    truth, action = np.nonzero(shares * ~costs.defers)
+    figures: dict[str, float | None] = {
+        "coverage": 1 - charges.deferral_rate,
+        "accuracy": None,
+        "f1": None,
+        "recall": None,
+    }
+    if len(truth) and (stands_for[action] >= 0).all():
+        pairs, weights = (truth, stands_for[action]), shares[truth, action]
+        figures["accuracy"] = accuracy_score(*pairs, sample_weight=weights)
+        figures["f1"] = f1_score(*pairs, average="macro", sample_weight=weights, zero_division=0)
+    if positive is not None and positive in stands_for and shares[positive].any():
+        figures["recall"] = shares[positive, stands_for == positive].sum() / shares[positive].sum()
+    return figures
+
+
+def probability_metrics(assessment: Assessment, positive: int | None) -> dict[str, float | None]:
+    """AUC is of the positive class; without one, the mean of each class's against the rest."""
+    from sklearn.metrics import log_loss, roc_auc_score
+
+    rows, truth, mass = assessment.rows, assessment.held.decision.codes, assessment.held.mass
+    scored = enumerate(rows.chances.T) if positive is None else [(positive, rows.chance)]
+    areas = [
+        roc_auc_score(truth == k, chance, sample_weight=mass)
+        for k, chance in scored
+        if 0 < (truth == k).sum() < len(truth)
+    ]
+    loss = log_loss(
+        np.ones(len(truth)), np.minimum(rows.chance_of_truth, 1), sample_weight=mass, labels=[0, 1]
+    )
+    return {"auc": float(np.mean(areas)) if areas else None, "log_loss": loss}

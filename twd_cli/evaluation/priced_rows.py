@@ -1,0 +1,106 @@
+"""What a model made of labelled rows that it did not learn from."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields, replace
+from fractions import Fraction
+from typing import Self
+
+import numpy as np
+
+from twd_cli.core.arrays import Bools, Floats, Ints, slices
+from twd_cli.core.capacity import best_other_actions, savings
+from twd_cli.core.counts import Column, Counts
+from twd_cli.core.kernel import decide
+from twd_cli.core.prices import PriceList
+from twd_cli.core.roles import Role
+from twd_cli.core.subsets import first_attributes
+from twd_cli.models.model import ModelInUse
+from twd_cli.models.plan import Progress
+from twd_cli.reading.cells.values import name_key
+
+MOST_CLASSES_KEPT = 30  # with more, the probabilities of every class are not kept, and there is no AUC
+MOST_VALUES_TRIED = 12  # of a segment's column, in finding the rows whose action turns on it
+
+
+@dataclass(frozen=True, eq=False)
+class PricedRows:
+    """Each array is by entry."""
+
+    entries: Ints  # of the table
+    weights: Ints
+    action: Ints
+    risk: Floats
+    fallback: Ints  # the action if it may not be deferred
+    saving: Floats  # what deferring it is expected to save
+    claimed: Ints  # the class whose probability is checked: the positive one, or else the likeliest
+    chance: Floats  # of that class
+    chance_of_truth: Floats
+    chances: Floats  # [entry, class], or no columns
+    turns_on: Bools  # [entry, segment column] whether another value of it alone would change the action
+    paid: Floats  # for its tests
+    total_paid: Fraction = field(kw_only=True)  # by all the rows, exactly
+
+    @classmethod
+    def of(
+        cls, table: Counts, held: Ints, use: ModelInUse, positive: int | None, prices: PriceList | None = None
+    ) -> Self:
+        """A plan pays for what it orders, at its own prices unless given others. Other models pay for all."""
+        entries = np.flatnonzero(held)
+        parts = (entries[part] for part in slices(len(entries), max(use.costs.units.shape)))
+        return cls.joined(
+            cls._of_part(table.take(some, held[some]), some, use, positive, prices) for some in parts
+        )
+
+    @classmethod
+    def _of_part(
+        cls, held: Counts, entries: Ints, use: ModelInUse, positive: int | None, prices: PriceList | None
+    ) -> Self:
+        answers, every = use.answer(held.attributes, len(entries)), np.arange(len(entries))
+        decisions = decide(answers.beliefs, use.costs)
+        chances = decisions.membership
+        claimed = chances.argmax(axis=1) if positive is None else np.full_like(every, positive)
+        if progress := answers.progress:
+            progress = Progress(replace(progress.plan, prices=prices), progress.step) if prices else progress
+            paid, total_paid = progress.plan.paid[progress.step], progress.total_paid(held.weights)
+        else:
+            price = prices.of(first_attributes(len(prices.prices))) if prices else Fraction(0)
+            paid, total_paid = np.full(len(every), float(price)), price * held.rows
+        turns_on = [_turns_on(column.name, held, use, decisions.action) for column in segment_columns(held)]
+        return cls(
+            entries,
+            held.weights,
+            decisions.action,
+            decisions.least_risk,
+            best_other_actions(decisions, every),
+            savings(decisions),
+            claimed,
+            chances[every, claimed],
+            chances[every, held.decision.codes],
+            chances if chances.shape[1] <= MOST_CLASSES_KEPT else np.zeros((len(every), 0)),
+            np.array(turns_on, dtype=bool).reshape(-1, len(every)).T,
+            paid,
+            total_paid=total_paid,
+        )
+
+    @classmethod
+    def joined(cls, parts: Iterable[Self]) -> Self:
+        every = list(parts)
+        arrays = (
+            np.concatenate([getattr(p, own.name) for p in every]) for own in fields(cls) if not own.kw_only
+        )
+        return cls(*arrays, total_paid=sum((part.total_paid for part in every), Fraction()))
+
+
+def segment_columns(counts: Counts) -> list[Column]:
+    return [column for column in counts.carried if column.role in (Role.BY, Role.PROTECTED)]
+
+
+def _turns_on(name: str, held: Counts, use: ModelInUse, action: Ints) -> Bools:
+    changed = np.zeros(len(action), dtype=bool)
+    for attribute in (own for own in use.predictor.attributes if name_key(own.name) == name_key(name)):
+        column = held.attributes[held.names.index(attribute.name)]
+        _, examples, entries = np.unique(attribute.of(column), return_index=True, return_counts=True)
+        for example in examples[np.argsort(-entries, kind="stable")[:MOST_VALUES_TRIED]]:
+            others = [c.take(np.full(len(action), example)) if c is column else c for c in held.attributes]
+            changed |= decide(use.answer(others, len(action)).beliefs, use.costs).action != action
+    return changed

@@ -1,0 +1,79 @@
+"""Rows that are copies of one another, and not further evidence. docs/learning.md gives the two cases."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from twd_cli.core.arrays import Bools, Ints
+from twd_cli.core.counts import Column, Counts
+from twd_cli.core.keys import partition
+from twd_cli.core.roles import Role
+from twd_cli.core.row_hashes import row_hashes
+
+FEWEST_MULTIPLES = 50  # distinct rows that all come a multiple of the same number of times
+FINE_VALUES = 20  # a column with more distinct numbers is fine-grained
+TWIN_CHANCE = 0.01  # that a row has an equal by chance, below which an equal is a copy
+FEWEST_COPIED, LEAST_COPIED_SHARE = 5, 0.01  # of the distinct rows; fewer could hardly move a figure
+MOST_NEAR_TWINS = 0.02  # the share of rows that may be equal in their fine-grained numbers alone
+
+
+@dataclass(frozen=True, eq=False)
+class Copies:
+    counts: Counts  # with equal entries added up, if any are copies
+    times: Ints  # [entry] how often each of its rows is there
+
+    @classmethod
+    def none(cls, counts: Counts) -> Self:
+        return cls(counts, np.ones_like(counts.weights))
+
+    @classmethod
+    def of(cls, table: Counts) -> Self:
+        counts = table.compact()
+        weights = counts.weights
+        if len(weights) == counts.rows:
+            return cls.none(table)
+        common = np.gcd.reduce(weights) if len(weights) >= FEWEST_MULTIPLES else 1
+        copied = (weights > common) & _beyond_chance(counts)
+        copied &= copied.sum() >= max(FEWEST_COPIED, LEAST_COPIED_SHARE * len(weights))
+        return (
+            cls(counts, np.where(copied, weights, common)) if common > 1 or copied.any() else cls.none(table)
+        )
+
+    @cached_property
+    def once(self) -> Counts:
+        return replace(self.counts, weights=self.counts.weights // self.times)
+
+    @property
+    def extra_rows(self) -> int:
+        return self.counts.rows - self.once.rows
+
+    def kept_together(self) -> Counts:
+        """Every row, with a row's copies as one group.
+
+        Where there are groups already, copies share theirs.
+        """
+        counts = self.counts
+        if not self.extra_rows or counts.carrying(Role.GROUP):
+            return counts
+        names = pa.array(row_hashes((*counts.attributes, counts.decision), len(counts.weights))).cast(
+            pa.string()
+        )
+        return replace(counts, carried=(*counts.carried, replace(Column.of("", names), role=Role.GROUP)))
+
+
+def _beyond_chance(counts: Counts) -> Bools:
+    """[entry] whether its fine-grained numbers make an equal row practically impossible."""
+    entries = len(counts.weights)
+    fine = [c for c in counts.attributes if c.kind.is_ordered and len(c.values) > FINE_VALUES]
+    chance = np.full(entries, float(entries))
+    for column in fine:
+        chance *= np.bincount(column.codes)[column.codes] / entries
+    unlikely = chance < TWIN_CHANCE
+    if not unlikely.any():
+        return unlikely
+    # That product takes the columns to be independent. If they are not, distinct rows share their numbers.
+    same = partition((column.coded for column in fine), entries)
+    return np.asarray(unlikely & ((np.bincount(same)[same] > 1)[unlikely].mean() <= MOST_NEAR_TWINS))

@@ -1,0 +1,46 @@
+"""Attributes that nearly give the class away. They are often filled in after the outcome is known."""
+
+from typing import cast
+
+import numpy as np
+
+from twd_cli.core.arrays import Ints, sum_by
+from twd_cli.core.counts import Counts
+from twd_cli.core.keys import partition
+from twd_cli.learn.levels import learn_levels
+from twd_cli.learn.thinning import thin
+
+MOST_ENTRIES = 20_000
+FEWEST_ROWS = 50  # in a smaller table, an attribute can do it by luck
+TELLING_SHARE = 0.8  # of the classes' entropy
+SURE, SURE_ROWS, SURE_SHARE = (
+    0.99,
+    10,
+    0.5,
+)  # values that are nearly all the rarer class, and hold this much of it
+
+
+def giveaways(counts: Counts) -> tuple[str, ...]:
+    """Most telling first."""
+    if counts.rows < FEWEST_ROWS or np.count_nonzero(counts.class_sizes) < 2 or len(counts.attributes) < 2:
+        return ()
+    counts, _ = thin(counts, MOST_ENTRIES, np.random.default_rng(0))
+    truth, sizes, found = counts.decision.codes, counts.class_sizes, {}
+    base, rarer = sizes / counts.rows, int(np.where(sizes > 0, sizes, counts.rows).argmin())
+    entropy = -float(counts.weights @ np.log(base[truth]))
+    for column, attribute in zip(counts.attributes, learn_levels(counts, "auto"), strict=True):
+        level = attribute.of(column)
+        cell, rows = (
+            partition([(level, attribute.size), counts.decision.coded], len(level)),
+            cast(Ints, attribute.support)[level],
+        )
+        alike = sum_by(cell, counts.weights, len(level))[cell]
+        # Each row is told by the others of its value, so that a value met once tells nothing.
+        told = 1 + float(counts.weights @ np.log((alike - 1 + base[truth]) / rows)) / entropy
+        sure = (
+            counts.weights[(truth == rarer) & (rows >= SURE_ROWS) & (alike >= SURE * rows)].sum()
+            / sizes[rarer]
+        )
+        if told >= TELLING_SHARE or (np.count_nonzero(sizes) == 2 and sure >= SURE_SHARE):
+            found[column.name] = told
+    return tuple(sorted(found, key=lambda name: -found[name]))

@@ -1,0 +1,60 @@
+"""A small trace of the training rows, by which a table that is largely made of them can be told.
+
+It is a Bloom filter that is kept two fifths full on purpose. So two in five of all other rows match it too,
+and it cannot say whether any one row was there.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from twd_cli.core.arrays import Bools, sum_by
+from twd_cli.core.counts import Counts
+from twd_cli.core.row_hashes import row_hashes
+
+MOST_ROWS = 16_000  # distinct ones; of more, those with the smallest hashes
+BITS_A_ROW = 2
+LARGELY = 0.5  # the share of the rows, beyond those that chance would match
+SURE = 3.0  # standard errors
+
+
+@dataclass(frozen=True, eq=False)
+class Fingerprint:
+    bits: Bools
+    share: float  # of all hashes, that it looks at
+    rows: int  # of those training rows
+    lone_rows: int  # of them, that came only once
+
+    @classmethod
+    def of(cls, counts: Counts) -> Self:
+        """`counts` has the model's attributes alone, since a later table need have no others."""
+        hashes, entry = np.unique(_hashes(counts), return_inverse=True)
+        share = min(1.0, MOST_ROWS / len(hashes))
+        kept = _are_looked_at(hashes, share)
+        rows, bits = (
+            sum_by(entry, counts.weights, len(hashes))[kept],
+            np.zeros(8 + 8 * (BITS_A_ROW * int(kept.sum()) // 8), bool),
+        )
+        bits[hashes[kept] % np.uint64(len(bits))] = True
+        return cls(bits, share, int(rows.sum()), int((rows == 1).sum()))
+
+    def has_largely_seen(self, counts: Counts) -> bool:
+        """By Good and Turing, a new row is unlike every training row as often as a training row was alone."""
+        hashes = _hashes(counts)
+        kept = _are_looked_at(hashes, self.share)
+        missed = counts.weights[kept][~self.bits[hashes[kept] % np.uint64(len(self.bits))]].sum()
+        expected = counts.weights[kept].sum() * self.lone_rows / max(self.rows, 1) * (1 - self.bits.mean())
+        error = np.sqrt(expected + expected**2 / max(self.lone_rows, 1))
+        return bool(missed < (1 - LARGELY) * expected and expected - missed > SURE * error)
+
+
+def _hashes(counts: Counts) -> NDArray[np.uint64]:
+    columns = (*sorted(counts.attributes, key=lambda column: column.name), counts.decision)
+    return pd.util.hash_array(row_hashes(columns, len(counts.weights)), categorize=False)
+
+
+def _are_looked_at(hashes: NDArray[np.uint64], share: float) -> Bools:
+    return np.asarray(hashes <= share * 2.0**64)

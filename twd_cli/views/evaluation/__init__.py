@@ -1,0 +1,1 @@
+"""`twd evaluate` as a Document."""

@@ -1,0 +1,156 @@
+"""The rows priced, taken apart: by action, period, segment and probability."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+import pyarrow as pa
+
+from twd_cli.core.arrays import as_texts
+from twd_cli.evaluation.evaluation import Evaluation
+from twd_cli.evaluation.metrics import decision_metrics
+from twd_cli.evaluation.segments import Segment
+from twd_cli.render.chart_data import Bars, Chart, Curves, Line, Mix
+from twd_cli.render.document import Field, Section, Table, own
+from twd_cli.views.fields import MOST_CHARTED, MOST_COLUMNS, charted
+from twd_cli.words import counted
+
+
+def actions_section(outcome: Evaluation) -> Section:
+    charges, costs = outcome.subject.charges, outcome.costs
+    within = charges.shares / np.where(charges.rates > 0, charges.rates, np.nan)
+    totals = np.bincount(charges.action, charges.prices * charges.rows.mass, len(costs.actions))
+    few = len(costs.classes) <= MOST_COLUMNS
+    fields = [
+        own("Action", "action", costs.actions),
+        own("Rows", "rows", charges.bill.confusion.sum(axis=0)),
+        own("Rate", "rate", charges.rates, share=True),
+        *(
+            Field(
+                name if few else None,
+                share,
+                f"twd_share_{name}",
+                ("classes", name),
+                band="Truth within it",
+                share=True,
+            )
+            for name, share in zip(costs.classes, within, strict=True)
+        ),
+        own("Cost", "total_cost", totals),
+    ]
+    shown = charted(charges.bill.confusion.sum(axis=0))
+    names = [costs.actions[action] for action in shown]
+    charts: list[Chart] = [Bars("Where the cost arises", "total cost", names, totals[shown])]
+    if few:
+        charts.insert(
+            0, Mix("Actions, and the classes within each", names, costs.classes, charges.shares.T[shown])
+        )
+    return Section("Actions", Table(fields), charts=charts)
+
+
+def periods_section(outcome: Evaluation) -> Section:
+    if not (periods := outcome.periods):
+        return Section("By period", text=["--time COL gives the cost by period."])
+    names = [period.value or "" for period in periods]
+    fields = [own("Period", "period", names), *_figures(outcome, periods)]
+    return Section("By period", Table(fields), charts=_charts("period", names, periods))
+
+
+def segments_section(outcome: Evaluation) -> Section:
+    if not (segments := outcome.segments):
+        return Section("By segment", text=["--by COL or --protected A,B gives the figures for each value."])
+    actions, turning = outcome.costs.actions, outcome.turning_on
+    ratios = np.array([segment.ratios for segment in segments]).T
+    fields = [
+        own("Column", "column", [segment.column for segment in segments]),
+        own("Value", "value", as_texts(segment.value for segment in segments), missing="missing"),
+        *_figures(outcome, segments),
+        *(
+            Field(
+                name if len(actions) <= MOST_COLUMNS else None,
+                ratio,
+                f"twd_ratio_{name}",
+                ("ratios", name),
+                band="Ratio to the largest",
+            )
+            for name, ratio in zip(actions, ratios, strict=True)
+        ),
+        own(
+            None,
+            "column_changes",
+            pa.array([turning.get(segment.column) for segment in segments], pa.int64()),
+        ),
+    ]
+    rows = outcome.subject.charges.rows.rows
+    text = [
+        f"Changing only {name} changes {changed:,} of {counted(rows, 'decision')}. fit --protected {name} "
+        "keeps it out of the model."
+        for name, changed in turning.items()
+        if changed
+    ]
+    charts = []
+    for name, same in groupby(segments, lambda segment: segment.column):
+        shown = list(same)[:MOST_CHARTED]
+        charts += _charts(name, [segment.value or "missing" for segment in shown], shown)
+    return Section("By segment", Table(fields, "segments"), text=text, charts=charts)
+
+
+def _figures(outcome: Evaluation, segments: Sequence[Segment]) -> list[Field]:
+    every, costs, positive = [segment.charges for segment in segments], outcome.costs, outcome.positive
+    lows, highs = np.array([each.interval for each in every]).T
+    metrics = [decision_metrics(each, positive) for each in every]
+    fields = [own("Rows", "rows", [each.rows.rows for each in every])]
+    if positive is not None:
+        fields.append(
+            own(
+                costs.classes[positive],
+                "positive_rate",
+                [each.shares[positive].sum() for each in every],
+                share=True,
+            )
+        )
+    return [
+        *fields,
+        own("Mean", "mean_cost", [each.mean for each in every], band="Cost per row"),
+        own("From", "mean_cost_low", lows, band="Cost per row"),
+        own("To", "mean_cost_high", highs, band="Cost per row"),
+        own(None, "total_cost", [float(each.total) for each in every]),
+        *(own(None, key, np.array([each[key] for each in metrics], dtype=np.float64)) for key in metrics[0]),
+        *(
+            Field(
+                name if len(costs.actions) <= MOST_COLUMNS else None,
+                rate,
+                f"twd_rate_{name}",
+                ("rates", name),
+                band="Rate",
+                share=True,
+            )
+            for name, rate in zip(costs.actions, np.array([each.rates for each in every]).T, strict=True)
+        ),
+    ]
+
+
+def _charts(by: str, names: Sequence[str], segments: Sequence[Segment]) -> list[Chart]:
+    every = [segment.charges for segment in segments]
+    (lows, highs), actions = np.array([each.interval for each in every]).T, every[0].costs.actions
+    means = [float(each.mean) for each in every]
+    bars = Bars(f"Cost by {by}", "cost per row, with its 95% interval", names, means, lows, highs)
+    mix = Mix(f"Actions by {by}", names, actions, np.array([each.rates for each in every]))
+    return [bars, mix] if len(actions) <= MOST_COLUMNS else [bars]
+
+
+def reliability_section(outcome: Evaluation) -> Section:
+    if outcome.assessment is None:
+        return Section("Reliability", text=["Actions alone give no probabilities to check."])
+    bands = outcome.assessment.reliability()
+    what = "the likeliest class" if outcome.positive is None else outcome.costs.classes[outcome.positive]
+    fields = [
+        own("Probability", "probability", bands.claimed, share=True),
+        own("Was true", "observed", bands.true, share=True),
+        own("Rows", "rows", bands.rows),
+        own("Above", "probability_low", bands.low, share=True, band="Band"),
+        own("Up to", "probability_high", bands.high, share=True, band="Band"),
+    ]
+    axes = f"probability given to {what}", "how often it was true"
+    curve = Curves("Reliability", *axes, [Line("model", bands.claimed, bands.true)], True, diagonal=True)
+    return Section(f"Reliability of the probability of {what}", Table(fields), charts=[curve])

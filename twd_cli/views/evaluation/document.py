@@ -1,0 +1,136 @@
+"""The finding and the summary, and which sections are shown."""
+
+from collections.abc import Iterator
+
+from twd_cli.core.roles import Role
+from twd_cli.evaluation.evaluation import Evaluation
+from twd_cli.evaluation.priced_rows import segment_columns
+from twd_cli.render.chart_data import Line
+from twd_cli.render.document import Document, Field, Section, Table, sections_of
+from twd_cli.views.evaluation.breakdowns import (
+    actions_section,
+    periods_section,
+    reliability_section,
+    segments_section,
+)
+from twd_cli.views.evaluation.policies import baselines_section, challengers_section, swaps_section
+from twd_cli.views.facts import giveaways_in_words, table_facts
+from twd_cli.views.fields import confusion_section, deferral_chart
+from twd_cli.words import counted, figure, listed, percent
+
+METRIC_NAMES = {
+    "savings": "Savings",
+    "coverage": "Coverage",
+    "accuracy": "Accuracy",
+    "recall": "Recall",
+    "f1": "F1",
+    "auc": "AUC",
+    "log_loss": "Log loss",
+}
+SHARES = ("savings", "coverage", "accuracy", "recall")
+
+
+def evaluate_document(outcome: Evaluation) -> Document:
+    sections = sections_of(
+        outcome,
+        summary=_summary,
+        challengers=challengers_section,
+        swaps=swaps_section,
+        baselines=baselines_section,
+        actions=actions_section,
+        confusion=lambda found: confusion_section(found.subject.charges.bill),
+        periods=periods_section,
+        segments=segments_section,
+        reliability=reliability_section,
+    )
+    rows = outcome.subject.charges.rows
+    applies = {
+        "challengers": outcome.challengers,
+        "swaps": outcome.challengers,
+        "periods": rows.carrying(Role.TIME),
+        "segments": segment_columns(rows),
+        "reliability": outcome.assessment,
+    }
+    shown = [name for name in sections if applies.get(name, True)]
+    return Document(
+        outcome,
+        f"The cost of decisions on {outcome.table.name}",
+        _finding(outcome),
+        sections,
+        for_people=shown,
+        for_json=shown,
+        for_csv="challengers" if outcome.challengers else "baselines",
+        notes=[_seen_in_words(outcome).strip()] if outcome.has_seen else [],
+    )
+
+
+def _seen_in_words(outcome: Evaluation) -> str:
+    if not outcome.has_seen:
+        return ""
+    return f"These rows are not held out: {listed(outcome.has_seen)} was fitted on most of them. "
+
+
+def _finding(outcome: Evaluation) -> str:
+    charges, constant = outcome.subject.charges, outcome.constants[0].charges
+    low, high = (figure(end, 3) for end in charges.interval)
+    deferred = f", with {percent(charges.deferral_rate)} deferred" if outcome.costs.defers.any() else ""
+    saved = float(constant.total - charges.total)
+    return (
+        f"{_seen_in_words(outcome)}Over {counted(charges.rows.rows, 'row')}, a row costs "
+        f"{figure(charges.mean)} "
+        f"(95% interval {low} to {high}){deferred}, against {figure(constant.mean)} for the best constant "
+        "action: "
+        f"{figure(abs(saved))} {'more' if saved < 0 else 'saved'} in "
+        f"all.{giveaways_in_words(outcome.giveaways)}"
+    )
+
+
+def _summary(outcome: Evaluation) -> Section:
+    charges, assessment, text, charts = outcome.subject.charges, outcome.assessment, [_finding(outcome)], []
+    if assessment is not None:
+        expected, (low, high) = assessment.expected_cost, charges.interval
+        verdict = (
+            "too hopeful"
+            if expected < low
+            else "too cautious"
+            if expected > high
+            else "in line with the real cost"
+        )
+        text.append(f"The model's own probabilities expected {figure(expected)}, which is {verdict}.")
+        if assessment.rows.saving.any():
+            point = ("as evaluated", charges.bill.deferred / charges.rows.rows, float(charges.mean))
+            charts = [deferral_chart([Line("real cost", *assessment.deferral_curve())], point)]
+    metrics = [
+        Field(label, [value], share=key in SHARES)
+        for key, label in METRIC_NAMES.items()
+        if (value := outcome.metrics[key]) is not None
+    ]
+    remark = "Coverage: the rows not deferred. Accuracy and F1 (macro) are on those."
+    if outcome.positive is not None:
+        remark += f" Recall and AUC are of {outcome.costs.classes[outcome.positive]}."
+    table = Table([Field("Total cost", [charges.total]), *metrics])
+    return Section("Summary", table, list(_facts(outcome)), text, [remark], charts)
+
+
+def _facts(outcome: Evaluation) -> Iterator[tuple[str, str]]:
+    yield from (
+        fact
+        for fact in table_facts(outcome.table, outcome.costs)
+        if outcome.assessment or fact[0] != "Attributes"
+    )
+    yield from [("Prices", outcome.prices or ""), ("Model", outcome.model or "")]
+    if (validation := outcome.validation) is None:
+        return
+    method, rows = validation.options.method, outcome.subject.charges.rows
+    folds = f"{counted(validation.folds, 'fold')}{' of whole groups' if rows.carrying(Role.GROUP) else ''}"
+    if times := rows.carrying(Role.TIME):
+        folds += f" from {times.kind.text(float(times.entry_numbers.min()))}, priced by what came before"
+    yield "Held out", f"{folds}, seed {validation.options.seed}"
+    for names, chosen in validation.fixed_sets.most_common(1):
+        yield (
+            "Fixed set",
+            f"{listed(names, 12) or 'no tests'} (in {chosen} of the folds; each chooses its own)",
+        )
+    if not validation.fixed_sets:
+        found = ", ".join(f"{name} in {chosen}" for name, chosen in validation.methods.most_common())
+        yield "Method", f"auto: {found}" if method == "auto" else method
