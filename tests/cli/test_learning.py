@@ -226,7 +226,7 @@ def test_cross_validation_stands_beside_its_baselines(twd, loans):
     summary, costs = result["summary"], {row["policy"]: row["mean_cost"] for row in result["baselines"]}
     assert summary["mean_cost_low"] < summary["mean_cost"] == costs["model"] < summary["mean_cost_high"] < 1
     assert costs["best_constant"] == summary["baseline_cost"] == 1
-    assert costs.keys() == {"model", "table", "never_defer", "best_constant", "always_good", "always_bad"}
+    assert costs.keys() == {"model", "table", "never_defer", "best_constant", "always_good", "always_bad", "always_late"}
     prices = pd.read_csv(loans / "c.csv", index_col=0)
     total = sum(
         n * prices.loc[row["class"], action]
