@@ -1,107 +1,105 @@
-"""Held-out cost and fitting time beside the peers, then fit and predict at scale.
+"""Held-out cost, length and fitting time beside the peers; then stability, and fit and predict at scale.
 
-python -m benchmarks.learning [FOLDER] [--quick] [--only cost|unseen|scale]
+python -m benchmarks.learning [FOLDER] [--quick] [--only cost|stability|scale]
 
-FOLDER holds NAME.csv, with the class last, and costs/NAME.csv.
+The tables are KEEL's, scikit-learn's and generated ones. FOLDER adds data/NAME.csv, with the class last and
+data/costs/NAME.csv, and the tables of business/.
 """
 
 import argparse
 import tempfile
 import time
 import warnings
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from itertools import combinations
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
-from interpret.glassbox import ExplainableBoostingClassifier
-from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
-from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
+import pandas as pd
+from sklearn.metrics import log_loss
 from sklearn.model_selection import StratifiedKFold
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from threadpoolctl import threadpool_limits
 
 import twd_cli
 from benchmarks import learning_tables, tables
+from benchmarks.learning_peers import BLACK_BOXES, CARDS
 from benchmarks.measure import TWD, print_table, run
 
-FOLDS = 5
+FOLDS = 3
 QUICK_TABLES, QUICK_ROWS, QUICK_SCALE = 3, 400, 20_000
+LOGIC = ["car", "tic-tac-toe", "kr-vs-kp"]
 
 
-def encoded(classifier):
-    numbers = make_pipeline(SimpleImputer(add_indicator=True), StandardScaler())
-    words = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
-    columns = make_column_transformer(
-        (numbers, make_column_selector(dtype_include="number")), remainder=words
-    )
-    return make_pipeline(columns, classifier)
+def twd(past, truth, new, costs, **options):
+    model = twd_cli.fit(past.assign(truth=truth), costs, id="none", values="exact", **options)
+    rows = model.predict(new, allow_unseen=model.data["attributes"]).to_frame()
+    return rows[[f"twd_p_{k}" for k in range(len(costs))]].to_numpy(), model.summary.get("terms")
 
 
-PEERS = {
-    "EBM": lambda: ExplainableBoostingClassifier(outer_bags=2, max_rounds=2000, n_jobs=1, random_state=0),
-    "Logistic": lambda: encoded(LogisticRegression(max_iter=1000)),
-    "Forest": lambda: encoded(RandomForestClassifier(random_state=0)),
-    "Boosting": lambda: encoded(HistGradientBoostingClassifier(random_state=0)),
-}
-METHODS = {"twd": "auto", "Counts": "table"}
-NAMES = ["twd", *PEERS, "Counts"]
-
-
-def one_fold(name, training, held, costs):
-    """The held-out rows' actions, the CPU seconds of the fit, and the model's size."""
-    start = time.process_time()
-    if name in METHODS:
-        fitted = twd_cli.fit(training, costs, method=METHODS[name], id="none", values="exact")
-        seconds = time.process_time() - start
-        actions = twd_cli.predict(held, fitted).to_frame()["twd_action"]
-        return actions, seconds, [fitted.summary.get(key, 0) for key in ("terms", "conjunctions")]
-    classifier = twd_cli.ThreeWayClassifier(costs, PEERS[name]()).fit(
-        training.iloc[:, :-1], training.iloc[:, -1]
-    )
-    seconds = time.process_time() - start
-    return classifier.decide(held.iloc[:, :-1]), seconds, [0, 0]
-
-
-def compared(table, costs):
-    """Each model's cost per row in deferrals; twd's and EBM's seconds; twd's terms and conjunctions."""
-    truth, prices = table.iloc[:, -1], (costs / costs.iloc[0, -1]).stack()
-    cost, seconds, size = dict.fromkeys(NAMES, 0.0), dict.fromkeys(NAMES, 0.0), np.zeros(2)
-    for training, held in StratifiedKFold(FOLDS, shuffle=True, random_state=0).split(table, truth):
-        for name in NAMES:
-            actions, spent, terms = one_fold(name, table.iloc[training], table.iloc[held], costs)
-            cost[name] += prices.loc[list(zip(truth.iloc[held], actions, strict=True))].sum() / len(table)
-            seconds[name] += spent / FOLDS
-            size += np.array(terms) / FOLDS
-    return [*cost.values(), seconds["twd"], seconds["EBM"], *size]
-
-
-def cost_table(title, cases, quick):
-    def line(name, figures):
-        formats = [".3f"] * len(NAMES) + [".2f", ".2f", ".0f", ".0f"]
-        return [name, *map(format, figures, formats)]
-
-    def lines():
-        for name, table, costs in cases[:QUICK_TABLES] if quick else cases:
-            found.append(compared(learning_tables.at_most(QUICK_ROWS, table) if quick else table, costs))
-            yield line(name, found[-1])
-        yield line("**Mean**", np.mean(found, axis=0))
-
-    found = []
-    print(f"\n## {title}")
+def compared(case):
+    """A line for each learner. All get the same folds and the same least-risk rule; deferring costs 1."""
+    name, table, costs = case
+    cells, (classes, truth) = table.iloc[:, :-1], np.unique(table.iloc[:, -1], return_inverse=True)
+    prices = costs.loc[classes, [*classes, costs.columns[-1]]].to_numpy() / costs.iloc[0, -1]
+    ours = partial(twd, costs=prices)
+    learners = {"twd": ours, "twd, ensemble": partial(ours, method="ensemble"), **BLACK_BOXES}
+    if len(classes) == 2:
+        learners |= {"twd, 10 terms": partial(ours, max_terms=10), **CARDS}
+    lines = []
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        print_table(["Table", *NAMES, "twd, s", "EBM, s", "Terms", "Conjunctions"], lines())
-    means = dict(zip([*NAMES, "ours", "theirs"], np.mean(found, axis=0), strict=False))
-    best = min(PEERS, key=means.get)
-    print(
-        f"\ntwd costs {means['twd'] / means[best]:.3f} of the best peer ({best}) and "
-        f"{means['twd'] / means['Counts']:.3f} of the counts, "
-        f"and fits {means['theirs'] / means['ours']:.1f}× as fast as EBM."
+        for learner, learn in learners.items():
+            chances, lengths, start = np.zeros((len(truth), len(classes))), [], time.process_time()
+            for past, new in StratifiedKFold(FOLDS, shuffle=True, random_state=0).split(cells, truth):
+                chances[new], length = learn(cells.iloc[past], truth[past], cells.iloc[new])
+                lengths.append(length or np.nan)
+            seconds, cost = (
+                (time.process_time() - start) / FOLDS,
+                prices[truth, (chances @ prices).argmin(axis=1)].mean(),
+            )
+            lines.append(
+                (name, len(classes) == 2, learner, cost, log_loss(truth, chances), np.mean(lengths), seconds)
+            )
+    return lines
+
+
+def cost_tables(cases):
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        lines = [line for found in pool.map(compared, cases) for line in found]
+    found = pd.DataFrame(lines, columns=["table", "two", "learner", "cost", "loss", "terms", "seconds"])
+    for two, part in found.groupby("two"):
+        print(f"\n## {part['table'].nunique()} tables of {'two' if two else 'more'} classes")
+        means = part.groupby("learner", sort=False).agg(
+            {"terms": "median", "cost": "mean", "loss": "mean", "seconds": "mean"}
+        )
+        rows = ([name, *map(format, row, [".0f", ".3f", ".3f", ".2f"])] for name, row in means.iterrows())
+        print_table(["Learner", "Median lines", "Cost", "Log loss", "CPU seconds"], rows)
+    print("\n## Cost by table")
+    costs = found.pivot_table("cost", "table", "learner", sort=False)
+    terms = found[found["learner"] == "twd"].set_index("table")["terms"]
+    print_table(
+        ["Table", "twd's terms", *costs],
+        ([name, f"{terms[name]:.0f}", *(f"{c:.3f}" for c in row)] for name, row in costs.iterrows()),
     )
 
 
-def scale_table(folder, quick):
+def stability_table(cases):
+    def lines():
+        for name, table, costs in cases:
+            past, new = table.iloc[: len(table) * 3 // 4], table.iloc[len(table) * 3 // 4 :]
+            models = (twd_cli.fit(past, costs, id="none", values="exact", seed=seed) for seed in range(3))
+            actions = [
+                model.predict(new, allow_unseen=model.data["attributes"]).to_frame()["twd_action"]
+                for model in models
+            ]
+            yield name, len(past), f"{np.mean([(a != b).mean() for a, b in combinations(actions, 2)]):.1%}"
+
+    print("\n## Decisions that another seed changes")
+    print_table(["Table", "Training rows", "Changed"], lines())
+
+
+def scale_table(quick):
     rows = QUICK_SCALE if quick else 1_000_000
     inputs = {
         f"{rows:,} rows, 10 numbers and 10 words": (
@@ -109,8 +107,6 @@ def scale_table(folder, quick):
             tables.cost_file(),
         )
     }
-    if (folder / "adult.csv").exists() and not quick:
-        inputs["adult.csv"] = folder / "adult.csv", folder / "costs/adult.csv"
 
     def lines(model):
         for name, (table, costs) in inputs.items():
@@ -135,19 +131,28 @@ def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("folder", nargs="?", type=Path, default=Path(__file__).parents[2] / "shared/data")
+    parser.add_argument("folder", nargs="?", type=Path, default=Path(__file__).parents[2] / "shared")
     parser.add_argument("--quick", action="store_true", help="a few small tables, to see that it runs")
-    parser.add_argument("--only", choices=["cost", "unseen", "scale"])
+    parser.add_argument("--only", choices=["cost", "stability", "scale"])
     options = parser.parse_args()
+    business = learning_tables.business(options.folder / "business")
+    cases = [
+        *business,
+        *learning_tables.in_folder(options.folder / "data"),
+        *learning_tables.keel(),
+        *learning_tables.bundled_and_generated(),
+    ]
+    if options.quick:
+        cases = [
+            (name, learning_tables.at_most(QUICK_ROWS, table), costs)
+            for name, table, costs in cases[-QUICK_TABLES:]
+        ]
     if options.only in (None, "cost"):
-        if cases := learning_tables.in_folder(options.folder):
-            cost_table(f"Tables in {options.folder.name}", cases, options.quick)
-        else:
-            print(f"\nThere are no tables with costs in {options.folder}.")
-    if options.only in (None, "unseen"):
-        cost_table("Bundled and generated tables", learning_tables.bundled_and_generated(), options.quick)
+        cost_tables(cases)
+    if options.only in (None, "stability"):
+        stability_table([case for case in cases if len(case[1]) >= 3000 and case[0] not in LOGIC])
     if options.only in (None, "scale"):
-        scale_table(options.folder, options.quick)
+        scale_table(options.quick)
 
 
 if __name__ == "__main__":

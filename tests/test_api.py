@@ -185,8 +185,9 @@ def test_a_plans_summary_and_reasons_are_those_of_any_model(samples):
     assert set(followed.summary) > set(twd_cli.fit(*files, method="table").predict(files[0]).summary)
     rows = followed.to_frame()
     points = rows[["twd_points_1", "twd_points_2", "twd_points_others"]].sum(axis=1)
-    odds = np.log(rows["twd_p_ill"] / rows["twd_p_well"]) * np.where(rows["twd_for"] == "ill", 1, -1)
-    assert points.to_numpy() == pytest.approx(odds.to_numpy())
+    odds = np.log(rows["twd_p_ill"] / rows["twd_p_well"])
+    assert points.to_numpy() == pytest.approx(odds.to_numpy() * 20 / np.log(2), abs=0.501)
     assert all(
-        reason in results for reason, results in zip(rows["twd_reason_1"], rows["twd_results"], strict=True)
+        reason in results
+        for reason, results in zip(rows["twd_reason_1"].fillna(""), rows["twd_results"], strict=True)
     )

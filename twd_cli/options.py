@@ -1,8 +1,8 @@
 """The options that commands share, each declared once. The words in a type say what it takes."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Annotated, Literal, TypedDict
 
 from msgspec import Meta
@@ -17,7 +17,7 @@ Names = Annotated[Label | Sequence[Label] | None, "a list of names, or one text 
 FromZero = Annotated[Annotated[int, Meta(ge=0)] | None, "a whole number from 0 up"]
 FromOne = Annotated[Annotated[int, Meta(ge=1)] | None, "a whole number from 1 up"]
 FromTwo = Annotated[Annotated[int, Meta(ge=2)] | None, "a whole number from 2 up"]
-Method = Annotated[Literal["auto", "table", "scorecard"], "auto, table or scorecard"]
+Method = Annotated[Literal["auto", "scorecard", "table", "ensemble"], "auto, scorecard, table or ensemble"]
 Bins = Annotated[
     Literal["none", "auto"] | Annotated[int, Meta(ge=2, le=10**6)],
     "none, auto, or a number of bins from 2 to 1,000,000",
@@ -81,6 +81,26 @@ class LearningOptions(TableOptions, total=False):
     group: Name
     protected: Names
     keep_repeats: Switch
+    max_terms: Annotated[int, Meta(ge=1, le=500), "a whole number from 1 to 500"]
+    max_conditions: Annotated[Literal[1, 2, 3], "1, 2 or 3"]
+    monotone: Annotated[
+        str | Sequence[str] | Mapping[Label, Literal["+", "-", 1, -1]],
+        "a text such as debt=+,income=-, or a dict",
+    ]
+    points_to_double: Annotated[int, Meta(ge=5, le=1000), "a whole number from 5 to 1,000"]
+
+
+@dataclass(frozen=True)
+class CardLimits:
+    max_terms: int | None = None
+    max_conditions: int = 3
+    monotone: Mapping[str, int] = field(default_factory=dict)  # by attribute: 1 or -1
+
+    def __bool__(self) -> bool:
+        return self != CardLimits()
+
+
+POINTS_TO_DOUBLE = 20  # the odds, as is usual in credit scoring
 
 
 @dataclass(frozen=True)
@@ -91,6 +111,8 @@ class FitOptions:
     bins: Bins = "auto"
     seed: int = 0
     positive: int | None = None  # the class that matters: the one named, or else the rarer of two
+    points_to_double: int = POINTS_TO_DOUBLE
+    limits: CardLimits = field(default_factory=CardLimits)
 
 
 def split_names(names: Names) -> list[str]:

@@ -10,7 +10,7 @@ import pytest
 
 import twd_cli
 from benchmarks.populations import KINDS, KnownPopulation
-from twd_cli.models.file import model_bytes
+from twd_cli.models.saved.file import model_bytes
 
 MODELS = Path(__file__).parent.parent / "models"
 

@@ -13,8 +13,8 @@ from twd_cli.evaluation.assessment import Assessment
 from twd_cli.evaluation.validation import cross_validate
 from twd_cli.learn.folds import fold_in_time, fold_weights
 from twd_cli.learn.methods import fit_method
-from twd_cli.models.file import model_bytes
 from twd_cli.models.model import Model
+from twd_cli.models.saved.file import model_bytes
 from twd_cli.options import FitOptions
 
 COSTS = error_costs(["no", "yes"], 4, 1)
@@ -80,7 +80,7 @@ def test_outer_and_inner_folds_obey_times_and_groups(monkeypatch, kind):
             checked.append(own.rows)
             yield fold
 
-    monkeypatch.setattr("twd_cli.learn.scorecard.fit.fold_weights", watched_folds)
+    monkeypatch.setattr("twd_cli.learn.ensemble.teacher.fold_weights", watched_folds)
     cross_validate(counts, watched_folds(counts, 2, np.random.default_rng(0)), COSTS, FitOptions(), None, 2)
     assert checked.count(counts.rows) == 2 < len(checked)
 

@@ -5,11 +5,11 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from twd_cli.core.costs import error_costs
+from twd_cli.core.counts import rarer_of_two
+from twd_cli.learn.ensemble.logistic import Regression, chances_of
 from twd_cli.learn.methods import fit_method
-from twd_cli.learn.scorecard.fit import fit_scorecard
-from twd_cli.learn.scorecard.logistic import Regression, chances_of
-from twd_cli.models.wording import conjunction_words
-from twd_cli.options import FitOptions
+from twd_cli.models.wording import term_words
+from twd_cli.options import CardLimits, FitOptions
 
 
 def population(rows, seed, base=-1.0):
@@ -25,8 +25,9 @@ def population(rows, seed, base=-1.0):
     ), chance
 
 
-def card_of(counts, bins="auto"):
-    return fit_scorecard(counts, FitOptions(bins=bins))[0]
+def card_of(counts, bins="auto", method="scorecard", **limits):
+    options = FitOptions(method, bins, positive=rarer_of_two(counts.class_sizes), limits=CardLimits(**limits))
+    return fit_method(counts, error_costs(counts.classes, 4, 1), options).predictor
 
 
 def chances(card, counts):
@@ -49,11 +50,8 @@ def test_the_regression_equals_scikit_learns(classes):
 def test_it_finds_the_conjunction_and_the_true_probabilities():
     (training, _), (new, truth) = population(2500, 0), population(2000, 1)
     card = card_of(training)
-    strongest = max(card.conjunctions, key=lambda term: abs(term.points[1]) * term.support**0.5)
-    assert {card.attributes[c.attribute].name for c in strongest.conditions} == {"status", "months"}
-    assert "24.5" in conjunction_words(card.attributes, strongest.conditions)
-    assert len(card.conjunctions) <= 120
-    assert max(len(term.conditions) for term in card.conjunctions) <= 4
+    assert "status = none and months > 24" in [term_words(card.attributes, term) for term in card.terms]
+    assert len(card.terms) <= 10
     assert np.abs(chances(card, new)[:, 1] - truth).mean() < 0.04
 
 
@@ -69,13 +67,13 @@ def test_a_joint_effect_is_found_among_many_idle_columns():
 
 
 def test_a_thinned_table_gives_probabilities_for_the_whole_one(monkeypatch):
-    monkeypatch.setattr("twd_cli.learn.scorecard.effort.MOST_ENSEMBLE_ENTRIES", 1500)
-    monkeypatch.setattr("twd_cli.learn.scorecard.effort.MOST_CELLS", 4000 * 34)
+    monkeypatch.setattr("twd_cli.learn.ensemble.effort.MOST_ENTRIES", 1500)
+    monkeypatch.setattr("twd_cli.learn.scorecard.fit.MOST_REFIT_CELLS", 50_000)
     (training, _), (new, truth) = population(12000, 0, base=-3.5), population(2000, 1, base=-3.5)
     card = card_of(training)
     assert chances(card, new)[:, 1].mean() == pytest.approx(truth.mean(), rel=0.1)
     assert np.abs(chances(card, new)[:, 1] - truth).mean() < 0.025
-    assert all(effect.support.sum() == 12000 for effect in card.effects)
+    assert all(attribute.support.sum() == 12000 for attribute in card.attributes)
 
 
 @pytest.mark.parametrize(
@@ -89,9 +87,10 @@ def test_a_thinned_table_gives_probabilities_for_the_whole_one(monkeypatch):
     ],
 )
 @pytest.mark.parametrize("bins", ["auto", "none", 2])
-def test_awkward_tables_give_proper_probabilities(rows, bins):
+@pytest.mark.parametrize("method", ["scorecard", "ensemble"])
+def test_awkward_tables_give_proper_probabilities(rows, bins, method):
     counts = counts_of(rows, classes="abcd", numeric=["a2"])
-    found = chances(card_of(counts, bins), counts_of([*rows, ("new", 99, "a")], numeric=["a2"]))
+    found = chances(card_of(counts, bins, method), counts_of([*rows, ("new", 99, "a")], numeric=["a2"]))
     assert found.sum(axis=1) == pytest.approx(1)
     assert ((found > 0) == (counts.class_sizes > 0)).all()
 

@@ -9,26 +9,39 @@ import pytest
 
 import twd_cli
 from twd_cli.errors import InputError
-from twd_cli.models.file import FORMAT_VERSION, model_bytes
+from twd_cli.models.saved.file import FORMAT_VERSION, PARTS, model_bytes
 
 MODELS = Path(__file__).parent
-METHODS = ["scorecard", "table"]
+SAVED = sorted(path.stem for path in MODELS.glob("*.json"))
+CURRENT = [f"{FORMAT_VERSION}-{method}" for method in PARTS]
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-@pytest.mark.parametrize("method", METHODS)
-def test_every_version_still_gives_its_answers(twd, version, method):
-    run = twd(f"predict {MODELS}/new.csv --model {MODELS}/{version}-{method}.json")
-    with open(MODELS / f"{version}-{method}.csv", newline="") as file:
+@pytest.mark.parametrize("name", SAVED)
+def test_every_version_still_gives_its_answers(twd, name):
+    run = twd(f"predict {MODELS}/{'plan-' * name.endswith('plan')}new.csv --model {MODELS}/{name}.json")
+    with open(MODELS / f"{name}.csv", newline="") as file:
         for row, expected in zip(run.rows, csv.DictReader(file), strict=True):
-            assert (row["twd_action"], row["twd_unseen"]) == (expected["twd_action"], expected["twd_unseen"])
-            assert float(row["twd_p_bad"]) == pytest.approx(float(expected["twd_p_bad"]), abs=1e-12)
+            assert row["twd_unseen"] == expected["twd_unseen"]
+            # A card gives no points for a value that training never met. In format 1 it gave a few.
+            if name != "1-scorecard" or row["twd_unseen"] == "false":
+                assert row["twd_action"] == expected["twd_action"]
+                chances = [key for key in expected if key.startswith("twd_p_")]
+                assert [float(row[key]) for key in chances] == pytest.approx(
+                    [float(expected[key]) for key in chances], abs=1e-12
+                )
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_reading_and_writing_lose_nothing(method):
-    path = MODELS / f"{FORMAT_VERSION}-{method}.json"
+@pytest.mark.parametrize("name", CURRENT)
+def test_reading_and_writing_lose_nothing(name):
+    path = MODELS / f"{name}.json"
     assert model_bytes(twd_cli.load(path).model) == path.read_bytes()
+
+
+def test_in_format_1_a_point_is_one_unit_of_log_odds(tmp_path):
+    twd_cli.load(MODELS / "1-scorecard.json").save(tmp_path / "again.json")
+    for path in (MODELS / "1-scorecard.json", tmp_path / "again.json"):
+        rows = twd_cli.predict(MODELS / "new.csv", path, explain=True).to_frame()
+        assert rows["twd_score"].abs().tolist() == pytest.approx(rows["twd_log_odds"].abs().tolist())
 
 
 @pytest.mark.parametrize(
@@ -68,9 +81,9 @@ def places(value):
         yield from places(value[key])
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_no_value_of_the_wrong_kind_is_let_through(tmp_path, method):
-    content, path = json.loads((MODELS / f"1-{method}.json").read_text()), tmp_path / "m.json"
+@pytest.mark.parametrize("name", SAVED)
+def test_no_value_of_the_wrong_kind_is_let_through(tmp_path, name):
+    content, path = json.loads((MODELS / f"{name}.json").read_text()), tmp_path / "m.json"
     for holder, key in list(places(content)):
         kept = holder[key]
         for wrong in ({"a": 1}, [[{}]], 10**400, 1 if isinstance(kept, str) else "text"):

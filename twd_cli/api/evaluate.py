@@ -13,7 +13,7 @@ from twd_cli.api.checks import checked
 from twd_cli.api.inputs import Costs, CostSource, Inputs, ModelSource, PriceSource, prices_of, under
 from twd_cli.api.result import Result
 from twd_cli.api.roles import carried_by, with_remembered
-from twd_cli.api.training import fit_options, named_positive, training_table
+from twd_cli.api.training import CARD_LIMITS, fit_options, named_positive, training_table
 from twd_cli.core.capacity import Capacity
 from twd_cli.core.charges import Charges
 from twd_cli.core.costs import CostMatrix
@@ -38,7 +38,16 @@ from twd_cli.views.evaluation.document import evaluate_document
 from twd_cli.words import flag_name, listed
 
 FOLDS = 10
-ONLY_FOR_LEARNING = ("folds", "test_from", "seed", "method", "bins", "attributes")
+ONLY_FOR_LEARNING = (
+    "folds",
+    "test_from",
+    "seed",
+    "method",
+    "bins",
+    "attributes",
+    *CARD_LIMITS,
+    "points_to_double",
+)
 
 
 class EvaluationOptions(LearningOptions, total=False):
@@ -115,7 +124,7 @@ def _given_actions(inputs: Inputs, source: TableSource, rule: Costs) -> Evaluati
     name = f"The column {cast(Column, counts.carrying(Role.ACTIONS)).name}"
     subject = Policy("actions", name, Charges(counts, taken[taken >= 0], costs))
     return Evaluation(
-        costs, replace(table, counts=counts).facts, subject, fit_options(inputs, counts).positive
+        costs, replace(table, counts=counts).facts, subject, fit_options(inputs, table).positive
     )
 
 
@@ -187,7 +196,7 @@ def _cross_validated(
 ) -> Evaluation:
     limit, prices = _limit(capacity, costs), prices_of(table, file) if file else None
     table = training_table(inputs, table)
-    counts, fitting, most = table.counts, fit_options(inputs, table.counts), options.get("folds") or FOLDS
+    counts, fitting, most = table.counts, fit_options(inputs, table), options.get("folds") or FOLDS
     folds = _folds(table, most, fitting.seed, options.get("test_from"))
     found = cross_validate(counts, folds, costs, fitting, prices, 1 if "test_from" in options else most)
     assessed = {

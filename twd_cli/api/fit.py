@@ -1,6 +1,7 @@
 """Learning a model for new rows."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Unpack
 
 from twd_cli.api.checks import checked
@@ -10,9 +11,11 @@ from twd_cli.api.output import check_model_path
 from twd_cli.api.training import fit_options, named_positive, training_table
 from twd_cli.core.costs import CostMatrix
 from twd_cli.core.prices import PriceList
-from twd_cli.decisions.descriptions import Training, describe
+from twd_cli.decisions.describe import describe
+from twd_cli.decisions.descriptions import Training
 from twd_cli.learn.giveaways import giveaways
-from twd_cli.learn.methods import Learned, fit_method
+from twd_cli.learn.learned import Learned
+from twd_cli.learn.methods import fit_method
 from twd_cli.models.answers import Predictor
 from twd_cli.models.fingerprint import Fingerprint
 from twd_cli.models.model import Model, ModelInUse
@@ -23,7 +26,7 @@ from twd_cli.options import (
 )
 from twd_cli.reading.counting.decision_table import DecisionTable
 from twd_cli.reading.table import TableSource
-from twd_cli.views.explain import model_document
+from twd_cli.views.models.explain import model_document
 from twd_cli.words import listed
 
 
@@ -39,7 +42,8 @@ def fit(
     """Learn class probabilities from past cases. `output` is where to save the model.
 
     With `test_costs`, learn a plan: which test to order next, and when to stop.
-    Sections: summary, and terms and weights for a scorecard, rules for a table, or tree, plan and tests.
+    Sections: summary; card, terms, cutoffs, lengths and weights for a scorecard; rules for a table; weights
+    for an ensemble; tree, plan and tests for a plan.
     """
     inputs = Inputs(options)
     price_file = inputs.prices(test_costs)
@@ -47,7 +51,7 @@ def fit(
     if output is not None:
         check_model_path(output, inputs.paths)
     prices = prices_of(read, price_file) if price_file else None
-    fitted = fit_counted(inputs, read, matrix, prices)
+    fitted = fit_counted(inputs, read, matrix, prices, with_lengths=True)
     if output is not None:
         fitted.save(output)
     return fitted
@@ -58,16 +62,22 @@ def fit_counted(
     table: DecisionTable,
     costs: CostMatrix,
     prices: PriceList | None = None,
+    with_lengths: bool = False,
 ) -> Fitted:
     table = training_table(inputs, table)
-    options = fit_options(inputs, table.counts)
+    options = fit_options(inputs, table)
     if prices is None:
-        learned = fit_method(table.counts, costs, options)
+        learned = fit_method(table.counts, costs, options, with_lengths)
         inputs.notes += _unused(table.counts.names, learned.predictor)
     else:
         from twd_cli.learn.plans.fit import PlanningProblem, learn_plan  # loads scipy
 
-        learned = Learned(learn_plan(PlanningProblem.of(table.counts, costs, prices, options)))
+        learned = Learned(
+            replace(
+                learn_plan(PlanningProblem.of(table.counts, costs, prices, options)),
+                points_to_double=options.points_to_double,
+            )
+        )
     model = Model(
         learned.predictor,
         costs,
@@ -78,7 +88,7 @@ def fit_counted(
         named_positive(inputs, table.counts),
         Fingerprint.of(table.counts.project(attribute.name for attribute in learned.predictor.attributes)),
     )
-    training = Training(table.facts, learned.estimates, giveaways(table.counts))
+    training = Training(table.facts, learned, giveaways(table.counts))
     outcome = describe(ModelInUse(model, "the model", costs), training)
     return Fitted(outcome, model_document, inputs)
 
@@ -89,4 +99,4 @@ def _unused(names: Sequence[str], predictor: Predictor) -> Iterator[str]:
     )
     kept = {attribute.name for attribute in predictor.attributes}
     if dropped := [name for name in names if name not in kept]:
-        yield f"The model does not read {listed(dropped)}: no cut or value there was worth points."
+        yield f"The model does not read {listed(dropped, 12)}: nothing there was worth a line."

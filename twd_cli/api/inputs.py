@@ -17,8 +17,8 @@ from twd_cli.core.prices import PriceList
 from twd_cli.errors import InputError, UsageError
 from twd_cli.learn.bins import apply_cuts, learn_cuts
 from twd_cli.learn.new_rows import NewRows
-from twd_cli.models.file import parse_model
 from twd_cli.models.model import Model, ModelInUse
+from twd_cli.models.saved.file import parse_model
 from twd_cli.options import Bins, CostOptions, FilePath, LearningOptions
 from twd_cli.reading.cells.values import match_labels
 from twd_cli.reading.counting.decision_table import DecisionTable, count_table
@@ -99,7 +99,7 @@ class Inputs:
                 )
             return BareCosts.of(source)
         source = with_labels_first(source) if isinstance(source, pd.DataFrame) else source
-        return parse_cost_file(self._side_file(source, "matrix", own_layout), self.options)
+        return parse_cost_file(self.side_file(source, "matrix", own_layout), self.options)
 
     def rule(self, costs: CostSource | None, alpha: Amount | None, beta: Amount | None) -> Costs:
         thresholds = typed_thresholds(alpha, beta)
@@ -113,7 +113,7 @@ class Inputs:
         )
 
     def prices(self, source: PriceSource | None) -> PriceFile | None:
-        return None if source is None else parse_price_file(self._side_file(source, "list"))
+        return None if source is None else parse_price_file(self.side_file(source, "list"))
 
     def model(self, source: ModelSource, costs: CostSource | None) -> ModelInUse:
         """Under these costs, or else its own. Tables are then read as its training table was."""
@@ -134,7 +134,7 @@ class Inputs:
             raise UsageError("--defer and --cost-rows describe a cost file, so they need --costs.")
         return use
 
-    def _side_file(self, source: PriceSource, content: Content, own_layout: bool = False) -> SideFile:
+    def side_file(self, source: PriceSource, content: Content, own_layout: bool = False) -> SideFile:
         file = open_side_file(source, self.options, content, own_layout)
         self._opened(file.reader)
         return file

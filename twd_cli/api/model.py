@@ -8,12 +8,13 @@ from twd_cli.api.inputs import CostSource, Inputs, ModelSource
 from twd_cli.api.output import check_model_path, replacing
 from twd_cli.api.predict import predict
 from twd_cli.api.result import Result
-from twd_cli.decisions.descriptions import Description, describe
-from twd_cli.models.file import model_bytes
+from twd_cli.decisions.describe import describe
+from twd_cli.decisions.descriptions import Description
 from twd_cli.models.model import Model
+from twd_cli.models.saved.file import model_bytes
 from twd_cli.options import CostOptions, FilePath
 from twd_cli.reading.table import TableSource
-from twd_cli.views.explain import model_document
+from twd_cli.views.models.explain import model_document
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,7 +47,7 @@ def load(path: FilePath) -> Fitted:
 def explain(model: ModelSource, costs: CostSource | None = None, **options: Unpack[CostOptions]) -> Result:
     """Describe a model. With `costs`, a table's rules are decided by those.
 
-    Sections: summary, and terms and weights for a scorecard, rules for a table, or tree, plan and tests.
+    Sections: as `fit` gives them.
     """
     inputs = Inputs(options)
     return Result(describe(inputs.model(model, costs)), model_document, inputs)

@@ -6,12 +6,14 @@ from msgspec import Meta
 
 from twd_cli.amounts import Amount
 from twd_cli.api.checks import checked
-from twd_cli.api.inputs import CostSource, Inputs, ModelSource
+from twd_cli.api.inputs import CostSource, Inputs, ModelSource, PriceSource
 from twd_cli.api.result import Result
 from twd_cli.core.capacity import Capacity
 from twd_cli.decisions.predictions import Predictions
+from twd_cli.errors import UsageError
 from twd_cli.options import AttributeOptions, Names, Switch
 from twd_cli.reading.cells.new_cells import NewCells
+from twd_cli.reading.inputs.reason_names import read_reason_names
 from twd_cli.reading.table import TableSource
 from twd_cli.views.predict import predict_document
 from twd_cli.words import listed
@@ -27,6 +29,7 @@ def predict(
     *,
     explain: Switch = False,
     reasons: Annotated[int, Meta(ge=1, le=1000), "a whole number from 1 to 1,000"] | None = None,
+    reason_names: PriceSource | None = None,
     capacity: Amount | None = None,
     final: Switch = False,
     allow_unseen: Names = None,
@@ -52,6 +55,17 @@ def predict(
         inputs.notes.append(
             f"{source.name} has no column for {lacking}, so no row counts as having had those tests."
         )
-    shown = reasons or (USUAL_REASONS if explain else 0)
-    outcome = Predictions(use.costs, source, source.named("decision"), limit, use, cells, shown, final)
+    shown = reasons or (USUAL_REASONS if explain or reason_names is not None else 0)
+    wording = {}
+    if reason_names is not None:
+        if use.predictor.cites_groups:
+            raise UsageError(
+                "--reason-names words an attribute, but a table's one reason is the row's group."
+            )
+        wording = read_reason_names(
+            inputs.side_file(reason_names, "list"), [a.name for a in use.predictor.attributes]
+        )
+    outcome = Predictions(
+        use.costs, source, source.named("decision"), limit, use, cells, shown, final, wording
+    )
     return Result(outcome, predict_document, inputs)

@@ -1,17 +1,21 @@
 """A table made ready to learn from, as `fit` and `evaluate` both need it."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from twd_cli.api.inputs import Inputs
 from twd_cli.api.roles import positive_class
 from twd_cli.core.counts import Counts, rarer_of_two
 from twd_cli.core.row_hashes import in_own_order
-from twd_cli.errors import InputError
+from twd_cli.errors import InputError, UsageError
 from twd_cli.learn.bins import learn_cuts
 from twd_cli.learn.copies import Copies
-from twd_cli.options import FitOptions
+from twd_cli.options import POINTS_TO_DOUBLE, CardLimits, FitOptions, Label, split_names
 from twd_cli.reading.counting.decision_table import DecisionTable
-from twd_cli.words import counted, quoted
+from twd_cli.words import counted, flag_name, listed, quoted
+
+CARD_LIMITS = tuple(CardLimits.__annotations__)
+SIGNS = {"+": 1, "1": 1, "-": -1, "−": -1, "-1": -1}
 
 
 def training_table(inputs: Inputs, table: DecisionTable) -> DecisionTable:
@@ -27,12 +31,47 @@ def named_positive(inputs: Inputs, counts: Counts) -> int | None:
     )
 
 
-def fit_options(inputs: Inputs, counts: Counts) -> FitOptions:
-    options, named = inputs.options, named_positive(inputs, counts)
-    positive = rarer_of_two(counts.class_sizes) if named is None else named
-    return FitOptions(
-        options.get("method", "auto"), options.get("bins", "auto"), options.get("seed") or 0, positive
+def fit_options(inputs: Inputs, table: DecisionTable) -> FitOptions:
+    options, named = inputs.options, named_positive(inputs, table.counts)
+    positive = rarer_of_two(table.counts.class_sizes) if named is None else named
+    method = options.get("method", "auto")
+    if (given := [flag_name(name) for name in CARD_LIMITS if name in options]) and method not in (
+        "auto",
+        "scorecard",
+    ):
+        raise UsageError(f"{listed(given)} can only shape a card, not --method {method}.")
+    monotone = _monotone(options.get("monotone", ()), table)
+    if monotone and positive is None:
+        raise UsageError("--monotone is about one class. Name it with --positive.")
+    limits = CardLimits(
+        options.get("max_terms"), options.get("max_conditions", CardLimits.max_conditions), monotone
     )
+    doubling = options.get("points_to_double", POINTS_TO_DOUBLE)
+    return FitOptions(
+        method, options.get("bins", "auto"), options.get("seed") or 0, positive, doubling, limits
+    )
+
+
+def _monotone(given: str | Sequence[str] | Mapping[Label, object], table: DecisionTable) -> dict[str, int]:
+    pairs = (
+        given.items()
+        if isinstance(given, Mapping)
+        else (text.rpartition("=")[::2] for text in split_names(given))
+    )
+    signs, kinds = {}, table.facts.kinds
+    for name, way in pairs:
+        if name == "" or (sign := SIGNS.get(str(way).strip())) is None:
+            raise UsageError("--monotone takes attributes with their signs, as in debt=+,income=-.")
+        column = table.reader.column(str(name).strip(), "--monotone")
+        if column in signs:
+            raise UsageError(f"--monotone names {quoted(column)} twice.")
+        if column not in kinds or kinds[column].name == "category":
+            raise UsageError(
+                f"--monotone names {quoted(column)}, which is not an attribute with an order.",
+                "It takes numbers, dates and flags. --number reads a column of codes as numbers.",
+            )
+        signs[column] = sign
+    return signs
 
 
 def _without_copies(inputs: Inputs, table: DecisionTable) -> Counts:

@@ -19,7 +19,7 @@ def explain(**flags: Any) -> "twd_cli.Result":
     """\b
     Example: twd explain model.json --limit 0
 
-    For a scorecard: its terms, strongest first, with their points and the training rows that met them.
+    For a scorecard: the whole card, from which a person can work out every row's action.
     For a table: its if-then rules, the deferring ones included; --costs shows them under other costs.
     For a plan: its tree of tests.
     """

@@ -6,7 +6,18 @@ import twd_cli
 from twd_cli.cli import options
 from twd_cli.cli.deliver import delivers
 
-MODEL_SECTIONS = ["summary", "terms", "weights", "rules", "tree", "plan", "tests"]
+MODEL_SECTIONS = [
+    "summary",
+    "card",
+    "terms",
+    "cutoffs",
+    "lengths",
+    "weights",
+    "rules",
+    "tree",
+    "plan",
+    "tests",
+]
 
 
 @options.command("Learn a model that decides new rows.")

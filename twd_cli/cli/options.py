@@ -144,9 +144,14 @@ table_options = together(
 learning_options = together(
     flag(
         "Learning",
-        "--method auto|table|scorecard",
-        "The paper's counts, points that add up, or whichever costs less.  [default: auto]",
+        "--method auto|scorecard|table|ensemble",
+        "A card; the paper's counts; or the least cost, with no card. auto takes the card unless the "
+        "counts clearly cost less.  [default: auto]",
     ),
+    flag("Learning", "--max-terms N", "The most lines on the card.  [default: as few as will do]"),
+    flag("Learning", "--max-conditions N", "In one line: 1, 2 or 3.  [default: 3]"),
+    flag("Learning", "--monotone A=+,B=-", "+: the positive class never gets less likely as it rises."),
+    flag("Learning", "--points-to-double N", "The points that double the odds.  [default: 20]"),
     flag("Learning", "--seed N", "For every random choice.  [default: 0]"),
     bins_option(),
     columns("--positive CLASS", "The class that matters.  [default: the rarer of two]"),

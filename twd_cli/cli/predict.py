@@ -12,6 +12,7 @@ from twd_cli.cli.deliver import delivers, gate_options
 @options.general("--model FILE", "What twd fit saved.", required=True)
 @options.general("--explain", "Add each row's main reasons, runner-up action and margin.")
 @options.general("--reasons N", "Explain with N reasons.  [default: 3]")
+@options.general("--reason-names FILE", "Your own wording for the reasons: attribute,reason.")
 @options.general("--final", "With a plan: a missing value is a test that gave no result.")
 @options.capacity_option
 @options.costs_option()

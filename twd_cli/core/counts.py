@@ -167,6 +167,10 @@ class Counts:
         """[entry] what all its rows weigh."""
         return self.weights * self.importance
 
+    @property
+    def class_mass(self) -> Floats:
+        return np.bincount(self.decision.codes, self.mass, len(self.classes)).astype(np.float64)
+
     def project(self, names: Iterable[str]) -> Self:
         """The same rows, seen through these attributes alone."""
         by_name = {attribute.name: attribute for attribute in self.attributes}

@@ -18,6 +18,12 @@ def renumbered(keys: Ints, span: int) -> Coded:
     return numbers, len(distinct)
 
 
+def in_rank(keys: Ints, span: int) -> Coded:
+    """Keys as small numbers in the same order."""
+    distinct, ranks = np.unique(keys, return_inverse=True)
+    return ranks, len(distinct)
+
+
 def pack(
     start: Coded, columns: Iterable[Coded], renumber: Callable[[Ints, int], Coded] = renumbered
 ) -> Coded:

@@ -1,11 +1,12 @@
 """At which probabilities each action is taken. This describes the kernel's choices, and makes none."""
 
+from collections import Counter
 from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 
-from twd_cli.core.arrays import Exact
+from twd_cli.core.arrays import Exact, Ints
 from twd_cli.core.costs import CostMatrix, Stance
 from twd_cli.core.kernel import decide
 
@@ -143,3 +144,13 @@ def accepting_actions(costs: CostMatrix) -> list[tuple[int, int]]:
         elif choice.stance is Stance.ACCEPT:
             pairs += [(action, k) for k in np.flatnonzero(_savings(costs, action).min(axis=1) >= 0).tolist()]
     return pairs
+
+
+def classes_stood_for(costs: CostMatrix) -> Ints:
+    """[action] the class that it accepts, or the one class on which it is the cheapest; else -1."""
+    pairs = accepting_actions(costs.without_deferral())
+    deciding, stands_for = np.flatnonzero(~costs.defers), np.full(len(costs.actions), -1)
+    times = Counter(action for action, _ in pairs)
+    for action, target in pairs:
+        stands_for[deciding[action]] = target if times[action] == 1 else -1
+    return stands_for

@@ -1,11 +1,11 @@
 """What there is to tell of a model, under the costs in use: the outcome of `twd explain` and `twd fit`."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -15,11 +15,11 @@ from twd_cli.core.kernel import best_constant
 from twd_cli.core.kinds import Kind
 from twd_cli.core.roles import TableFacts, by_role
 from twd_cli.decisions.outcome import Costed
+from twd_cli.learn.learned import Learned
+from twd_cli.models.ensemble import Ensemble
 from twd_cli.models.model import ModelInUse
 from twd_cli.models.plan import Plan
-from twd_cli.models.scorecard import Scorecard
 from twd_cli.models.table import CountTable
-from twd_cli.models.wording import conjunction_words
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Training:
     """How a model that has just been fitted came about."""
 
     table: TableFacts
-    estimates: Mapping[str, Fraction | float]  # by method tried: its cost per row in inner cross-validation
+    learned: Learned
     giveaways: Sequence[str]
 
 
@@ -57,13 +57,14 @@ class Description(Costed):
     @property
     def summary(self) -> dict[str, Any]:
         method, rows = self.use.predictor.method, int(self.use.class_sizes.sum())
-        inner = {"inner_cost": self.training.estimates.get(method)} if self.training else {}
+        inner = {"inner_cost": self.training.learned.estimates.get(method)} if self.training else {}
         return {
             "method": method,
             "rows": rows,
             **self.size,
             "baseline_cost": self.baseline and self.baseline[1],
             **inner,
+            "points_to_double": self.use.predictor.points_to_double,
         }
 
     @property
@@ -80,59 +81,6 @@ class Description(Costed):
             "roles": by_role(self.use.model.carried),
             **({"giveaways": list(self.training.giveaways)} if self.training else {}),
         }
-
-
-@dataclass(frozen=True, eq=False)
-class Term:
-    words: str
-    attributes: tuple[int, ...]
-    points: Floats  # [class of the model]
-    support: int
-
-
-@dataclass(frozen=True, eq=False)
-class CardDescription(Description):
-    card: Scorecard
-
-    @cached_property
-    def terms(self) -> list[Term]:
-        """Strongest first."""
-        card, terms = self.card, []
-        for index, (attribute, effect) in enumerate(zip(card.attributes, card.effects, strict=True)):
-            words, starts = effect.words(attribute), effect.starts(attribute)
-            for level, rows in zip(starts, np.add.reduceat(effect.support, starts).tolist(), strict=True):
-                terms.append(Term(words[level], (index,), effect.points[level], rows))
-        for joint in card.conjunctions:
-            owners = tuple(condition.attribute for condition in joint.conditions)
-            words_of_all = conjunction_words(card.attributes, joint.conditions)
-            terms.append(Term(words_of_all, owners, joint.points, joint.support))
-        return sorted(filter(self.spread, terms), key=self._variance, reverse=True)
-
-    @property
-    def size(self) -> dict[str, Any]:
-        return {
-            "terms": len(self.terms),
-            "conjunctions": sum(len(term.attributes) > 1 for term in self.terms),
-        }
-
-    def weights(self) -> tuple[Ints, Floats]:
-        """[attribute] its terms, and its share of their variance. A conjunction's is split evenly."""
-        uses, weights = (
-            np.zeros(len(self.card.attributes), dtype=np.int64),
-            np.zeros(len(self.card.attributes)),
-        )
-        for term in self.terms:
-            weights[list(term.attributes)] += self._variance(term) / len(term.attributes)
-            uses[list(term.attributes)] += 1
-        return uses, weights / (weights.sum() or 1)
-
-    def spread(self, term: Term) -> float:
-        return float(np.ptp(term.points[self.card.class_sizes > 0]))
-
-    def _variance(self, term: Term) -> float:
-        """Over the training rows. A term that nearly every row meets says little, whatever its points."""
-        share = term.support / int(self.card.class_sizes.sum())
-        return self.spread(term) ** 2 * share * (1 - share)
 
 
 @dataclass(frozen=True, eq=False)
@@ -183,12 +131,20 @@ class PlanDescription(Description):
         return float(self.plan.expected(np.array([test in route.known for route in self.plan.routes]))[0])
 
 
-DESCRIPTIONS: dict[str, Any] = {
-    "scorecard": CardDescription,
-    "table": TableDescription,
-    "plan": PlanDescription,
-}
+@dataclass(frozen=True, eq=False)
+class EnsembleDescription(Description):
+    ensemble: Ensemble
 
+    @property
+    def size(self) -> dict[str, Any]:
+        return {"trees": len(self.ensemble.trees)}
 
-def describe(use: ModelInUse, training: Training | None = None) -> Description:
-    return cast(Description, DESCRIPTIONS[use.predictor.method](use.costs, use, training, use.predictor))
+    def uses(self) -> tuple[Ints, Floats]:
+        """[attribute] the splits on it, and how far its own points range."""
+        model = self.ensemble
+        splits = np.zeros(len(model.attributes), dtype=np.int64)
+        for tree in model.trees:
+            np.add.at(splits, model.axes.attribute[tree.axis[tree.is_inner]], 1)
+        own = (effect[:, model.class_sizes > 0] for effect in model.effects)
+        ranges = [np.ptp(effect[:, :, None] - effect[:, None, :2], axis=0).max() for effect in own]
+        return splits, (np.array(ranges) * model.points_a_log_odds).round()

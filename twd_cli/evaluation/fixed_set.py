@@ -8,11 +8,11 @@ from scipy.sparse import eye_array
 from twd_cli.core.arrays import Floats
 from twd_cli.core.subsets import Subset, first_attributes, members
 from twd_cli.learn.bins import apply_cuts, learn_cuts
+from twd_cli.learn.ensemble.features import indicators
+from twd_cli.learn.ensemble.logistic import Regression, chances_of
 from twd_cli.learn.levels import FEW_NUMBERS
 from twd_cli.learn.plans.fit import PlanningProblem
 from twd_cli.learn.plans.population import MOST_ENTRIES, Population
-from twd_cli.learn.scorecard.features import indicators
-from twd_cli.learn.scorecard.logistic import Regression, chances_of
 from twd_cli.roughsets.split import Split, sample_of
 from twd_cli.roughsets.tally import TableCosts, Tally
 

@@ -1,24 +1,10 @@
 """The usual figures of a classifier, from scikit-learn. Rows count by their weight."""
 
-from collections import Counter
-
 import numpy as np
 
-from twd_cli.core.arrays import Ints
 from twd_cli.core.charges import Charges
-from twd_cli.core.costs import CostMatrix
-from twd_cli.core.thresholds import accepting_actions
+from twd_cli.core.thresholds import classes_stood_for
 from twd_cli.evaluation.assessment import Assessment
-
-
-def classes_stood_for(costs: CostMatrix) -> Ints:
-    """[action] the class that it accepts, or the one class on which it is the cheapest; else -1."""
-    pairs = accepting_actions(costs.without_deferral())
-    deciding, stands_for = np.flatnonzero(~costs.defers), np.full(len(costs.actions), -1)
-    times = Counter(action for action, _ in pairs)
-    for action, target in pairs:
-        stands_for[deciding[action]] = target if times[action] == 1 else -1
-    return stands_for
 
 
 def decision_metrics(charges: Charges, positive: int | None) -> dict[str, float | None]:

@@ -24,7 +24,7 @@ POLICY_NAMES = {
     "fixed_set": "Best fixed set",
 }
 
-Candidates = dict[
+Contenders = dict[
     str, tuple[Predictor, PriceList | None]
 ]  # by policy, with what it pays for; "model" is first
 
@@ -71,20 +71,20 @@ def cross_validate(
     return Validation(options, methods.total(), priced, methods, fixed_sets)
 
 
-def _models(training: Counts, costs: CostMatrix, options: FitOptions) -> Candidates:
-    found: Candidates = {"model": (fit_method(training, costs, options).predictor, None)}
+def _models(training: Counts, costs: CostMatrix, options: FitOptions) -> Contenders:
+    found: Contenders = {"model": (fit_method(training, costs, options).predictor, None)}
     return found if options.method == "table" else found | {"table": (fit_table(training, options), None)}
 
 
 def _plan_and_fixed_sets(
     training: Counts, costs: CostMatrix, options: FitOptions, prices: PriceList
-) -> tuple[Candidates, tuple[str, ...]]:
+) -> tuple[Contenders, tuple[str, ...]]:
     from twd_cli.evaluation.fixed_set import best_fixed_set  # these load scipy
     from twd_cli.learn.plans.fit import PlanningProblem, learn_plan
 
     problem = PlanningProblem.of(training, costs, prices, options)
     fixed = tuple(problem.counts.names[attribute] for attribute in members(best_fixed_set(problem)))
-    found: Candidates = {"model": (learn_plan(problem), None)}
+    found: Contenders = {"model": (learn_plan(problem), None)}
     models = {(): fit_table(training.project(()), options), problem.counts.names: problem.model}
     for policy, names in (("no_tests", ()), ("all_tests", training.names), ("fixed_set", fixed)):
         if names not in models:

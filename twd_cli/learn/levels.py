@@ -32,8 +32,12 @@ def learn_levels(counts: Counts, bins: Bins, equal_bins: int = 0, most_cuts: int
         levels = Levels(column.name, column.kind, _words(column, counts.weights, pooled=bool(equal_bins)))
         if column.kind.is_ordered:
             levels = _with_cuts(levels, replace(counts, attributes=(column,)), bins, equal_bins, most_cuts)
-        found.append(replace(levels, support=sum_by(levels.of(column), counts.weights, levels.size)))
+        found.append(with_support(levels, column, counts.weights))
     return tuple(found)
+
+
+def with_support(attribute: Levels, column: Column, weights: Ints) -> Levels:
+    return replace(attribute, support=sum_by(attribute.of(column), weights, attribute.size))
 
 
 def _words(column: Column, weights: Ints, pooled: bool) -> tuple[str, ...]:

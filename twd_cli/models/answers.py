@@ -1,9 +1,10 @@
 """The one way in to every kind of model: columns in, answers and reasons out. It knows nothing of costs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from math import log
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, cast
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from twd_cli.core.arrays import Bools, Floats, Ints, Texts
 from twd_cli.core.counts import Column
 from twd_cli.core.decisions import Beliefs
 from twd_cli.models.levels import Levels
+from twd_cli.options import POINTS_TO_DOUBLE
 
 if TYPE_CHECKING:
     from twd_cli.models.plan import Progress
@@ -21,15 +23,17 @@ class Answers:
     beliefs: Beliefs
     unseen: Bools | None = None  # [entry] whether training held nothing like it
     levels: Sequence[Ints] = ()  # [attribute][entry] as the model saw it
+    numbers: Mapping[int, Floats] = field(
+        default_factory=dict, kw_only=True
+    )  # by attribute, of those under a slope
     progress: "Progress | None" = None  # from a model that orders tests: what is paid, and the next test
 
 
-@dataclass(frozen=True, eq=False)
-class Reasons:
-    """Why one class is likelier than another. Figures are NaN where the odds are infinite."""
+class Contributions(NamedTuple):
+    """Why one class is likelier than another, in log-odds. Figures are NaN where the odds are infinite."""
 
-    words: Sequence[Texts]  # [reason][entry], strongest first; null where there is no further reason
-    points: Floats  # [entry, reason]
+    moves: Floats  # [attribute, entry] against a typical row
+    words: Callable[[int, Ints], Texts]  # from an attribute and some entries to what is said of them
     log_odds: Floats  # [entry]
 
 
@@ -37,10 +41,21 @@ class Reasons:
 class Predictor(ABC):
     method: ClassVar[str]  # its name in a model file
     orders_tests: ClassVar[bool] = False
+    cites_groups: ClassVar[bool] = False  # whether its one reason is the row's group, and not an attribute
     unseen_means: ClassVar[str] = "had a value or gap that training never met"
 
     attributes: tuple[Levels, ...]  # the columns that it reads
     class_sizes: Ints  # [class] training rows
+    points_to_double: float = field(default=POINTS_TO_DOUBLE, kw_only=True)  # the odds
+
+    @property
+    def points_a_log_odds(self) -> float:
+        return self.points_to_double / log(2)
+
+    @property
+    def has_whole_points(self) -> bool:
+        """In a model of format 1, a point is one unit of log-odds."""
+        return self.points_a_log_odds != 1
 
     @property
     def in_words(self) -> str:
@@ -51,15 +66,13 @@ class Predictor(ABC):
         """Columns are matched by name. With `wait`, a missing value is a test that is still to be done."""
 
     @abstractmethod
-    def reasons(self, answers: Answers, favoured: Ints, rival: Ints, shown: int) -> Reasons:
-        """At most `shown` reasons for each entry's `favoured` class against its `rival`."""
+    def contributions(self, answers: Answers, ours: Ints, theirs: Ints) -> Contributions:
+        """For each entry, of the one class against the other."""
 
 
-def strongest(points: Floats, shown: int) -> tuple[Ints, Ints]:
-    """An index into [term, entry] points that gives [entry, reason]. There must be `shown` terms."""
-    strength, entries = np.ascontiguousarray(np.abs(points).T), np.arange(points.shape[1])
-    places = np.empty((len(entries), shown), dtype=np.intp)
-    for place in places.T:
-        place[:] = strength.argmax(axis=1)
-        strength[entries, place] = -1
-    return places, entries[:, None]
+def unmet_levels(attributes: Sequence[Levels], levels: Sequence[Ints], entries: int) -> Bools:
+    """[entry] whether it has a value or a gap that training never met, or too seldom to know."""
+    unseen = np.zeros(entries, dtype=bool)
+    for attribute, level in zip(attributes, levels, strict=True):
+        unseen |= np.append(cast(Ints, attribute.support)[:-1] == 0, True).take(level)
+    return unseen

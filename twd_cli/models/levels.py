@@ -41,6 +41,12 @@ class Levels:
     def size(self) -> int:
         return self.missing + 2
 
+    @cached_property
+    def gaps(self) -> Bools:
+        """[level] whether it holds no value. Among numbers, an unknown word holds none."""
+        level = np.arange(self.size)
+        return np.asarray(level >= self.missing if self.intervals else level == self.missing)
+
     @property
     def is_binned(self) -> bool:
         return self.cuts is not None and not self.labels

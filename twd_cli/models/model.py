@@ -85,6 +85,14 @@ class ModelInUse:
             None,
         )
 
+    @property
+    def scored_pair(self) -> tuple[int, int] | None:
+        """Where the model has met two classes: the one that points count towards, and the other."""
+        met = np.flatnonzero(self.class_sizes).tolist()
+        if len(met) != 2:
+            return None
+        return (met[0], met[1]) if self.positive == met[0] else (met[1], met[0])
+
     def has_largely_seen(self, counts: Counts) -> bool:
         """Where most rows repeat, only the training table itself can be told, by its tallies."""
         attributes, fingerprint = self.predictor.attributes, self.model.fingerprint

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from twd_cli.core.arrays import Bools, Floats, Ints, Texts, sum_by
+from twd_cli.core.arrays import Bools, Floats, Ints, Texts, as_texts, sum_by
 from twd_cli.core.counts import Column
 from twd_cli.core.prices import PriceList
 from twd_cli.core.subsets import subset_of
-from twd_cli.models.answers import Answers, Predictor, Reasons, strongest
+from twd_cli.models.answers import Answers, Contributions, Predictor
 from twd_cli.models.levels import levels_in
 from twd_cli.models.wording import result_words
 
@@ -130,23 +130,22 @@ class Plan(Predictor):
             unseen |= tested[ends] & (level == attribute.unseen)
         return Answers(self.chances[ends], unseen, levels, Progress(self, ends))
 
-    def reasons(self, answers: Answers, favoured: Ints, rival: Ints, shown: int) -> Reasons:
-        """Each result is a reason, worth what it moved the log-odds by."""
+    def contributions(self, answers: Answers, ours: Ints, theirs: Ints) -> Contributions:
+        """Each result is worth what it moved the log-odds by."""
         assert answers.progress is not None
-        ends, tests = answers.progress.step, len(self.attributes) + shown
-        logs = np.log(np.where(self.chances > 0, self.chances, np.nan))
-        moves = np.zeros((tests, *logs.shape))  # [attribute, step, class]
+        ends, logs = answers.progress.step, np.log(np.where(self.chances > 0, self.chances, np.nan))
+        moves = np.zeros((len(self.attributes), *logs.shape))  # [attribute, step, class]
         for number, (earlier, _, _) in enumerate(self.routes):
             if earlier is not None:
                 moves[:, number] = moves[:, earlier]
                 moves[self.asks[earlier], number] += logs[number] - logs[earlier]
-        points = moves[:, ends, favoured] - moves[:, ends, rival]
-        chosen = strongest(points, shown)
-        words = pa.array(
-            [results.get(test) for results in self.results for test in range(tests)], pa.string()
+
+        def words(test: int, entries: Ints) -> Texts:
+            return as_texts(results.get(test) for results in self.results).take(ends[entries])
+
+        return Contributions(
+            moves[:, ends, ours] - moves[:, ends, theirs], words, logs[ends, ours] - logs[ends, theirs]
         )
-        log_odds = logs[ends, favoured] - logs[ends, rival]
-        return Reasons([words.take(ends * tests + test) for test in chosen[0].T], points[chosen], log_odds)
 
 
 @dataclass(frozen=True, eq=False)

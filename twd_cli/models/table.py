@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from twd_cli.core.arrays import Bools, Ints, Texts
 from twd_cli.core.counts import Column, Groups
 from twd_cli.core.keys import Coded, GroupIndex
-from twd_cli.models.answers import Answers, Predictor, Reasons
+from twd_cli.models.answers import Answers, Contributions, Predictor
 from twd_cli.models.levels import levels_in
 from twd_cli.models.wording import level_words
 
@@ -20,9 +20,10 @@ UNSEEN = -1
 
 @dataclass(frozen=True, eq=False)
 class CountTable(Predictor):
-    """Groups in order of first appearance. As in `Groups`, those with the same counts may share a pattern."""
+    """Groups in the order of their keys. As in `Groups`, those with the same counts may share a pattern."""
 
     method = "table"
+    cites_groups = True
     unseen_means = "matched no group, and got the best constant action"
 
     keys: tuple[Ints, ...]  # [attribute][group] level
@@ -43,18 +44,20 @@ class CountTable(Predictor):
         levels = levels_in(columns, self.attributes)
         return Answers(*self._look_up(levels, entries), levels)
 
-    def reasons(self, answers: Answers, favoured: Ints, rival: Ints, shown: int) -> Reasons:
+    def contributions(self, answers: Answers, ours: Ints, theirs: Ints) -> Contributions:
         """The one reason is the entry's group; the classes' sizes in the whole table are the rest."""
-        entries, every = len(favoured), np.arange(len(favoured))
+        entries, every = len(ours), np.arange(len(ours))
         counts, unseen = self._look_up(answers.levels, entries)
-        ours, theirs = counts[every, favoured], counts[every, rival]
-        finite = (ours > 0) & (theirs > 0)
-        log_odds = np.log(np.divide(ours, theirs, out=np.full(entries, np.nan), where=finite))
-        points = log_odds - np.log(self.class_sizes[favoured] / self.class_sizes[rival])
-        some, size = (pa.array(rows).cast(pa.string()) for rows in (ours, counts.sum(axis=1)))
-        key = self.key_words(answers.levels, entries)
-        words = pc.binary_join_element_wise(key, " (", some, " of ", size, " rows)", "")
-        return Reasons([pc.if_else(unseen, "no group matches", words)], points[:, None], log_odds)
+        own, other = counts[every, ours], counts[every, theirs]
+        log_odds = np.log(np.divide(own, other, out=np.full(entries, np.nan), where=(own > 0) & (other > 0)))
+        moves = log_odds - np.log(self.class_sizes[ours] / self.class_sizes[theirs])
+        some, size = (pa.array(rows).cast(pa.string()) for rows in (own, counts.sum(axis=1)))
+        words = pc.binary_join_element_wise(
+            self.key_words(answers.levels, entries), " (", some, " of ", size, " rows)", ""
+        )
+        return Contributions(
+            moves[None], lambda _, rows: pc.if_else(unseen, "no group matches", words).take(rows), log_odds
+        )
 
     def key_words(self, levels: Sequence[Ints], entries: int) -> Texts:
         """[entry] the 'if' of its rule."""

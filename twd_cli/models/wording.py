@@ -3,9 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pyarrow.compute as pc
 
-from twd_cli.core.arrays import Bools
-from twd_cli.models.levels import Condition, Levels
+from twd_cli.core.arrays import Bools, Floats, Texts
+from twd_cli.core.typed_cells import float_texts
+from twd_cli.models.levels import Levels
+from twd_cli.models.terms import Term
+from twd_cli.words import counted, number_text
 
 
 def level_words(attribute: Levels) -> list[str]:
@@ -23,28 +27,47 @@ def level_words(attribute: Levels) -> list[str]:
 
 
 def condition_words(attribute: Levels, allows: Bools) -> str:
+    """A gap meets it only where it says so, and a word that it does not name only under a negation."""
     numbers, words = np.split(allows[: attribute.missing], [attribute.intervals])
-    if allows[: attribute.missing].all():
+    is_negated = bool(allows[attribute.unseen]) and not attribute.intervals
+    if allows[: attribute.missing].all() and (is_negated or attribute.intervals):
         ways = [f"{attribute.name} is not missing"]
     else:
         runs = np.flatnonzero(np.diff(numbers, prepend=False, append=False)).reshape(-1, 2).tolist()
-        ways = [interval_words(attribute, *run) for run in runs] + (
-            [_value_set(attribute, words)] if words.any() else []
-        )
+        ways = [interval_words(attribute, *run) for run in runs]
+        ways += [_value_set(attribute, words, is_negated)] if words.any() or is_negated else []
     if allows[attribute.missing]:
         ways.append("missing" if ways else f"{attribute.name} is missing")
     return f"({' or '.join(ways)})" if len(ways) > 1 else "".join(ways) or "never"
 
 
-def conjunction_words(attributes: Sequence[Levels], conditions: Sequence[Condition]) -> str:
-    return " and ".join(condition_words(attributes[c.attribute], c.allows) for c in conditions)
+def term_words(attributes: Sequence[Levels], term: Term) -> str:
+    words = " and ".join(condition_words(attributes[c.attribute], c.allows) for c in term.conditions)
+    if (slope := term.slope) is None:
+        return (
+            words[1:-1]
+            if len(term.conditions) == 1 and words[0] + words[-1] == "()" and " or " in words
+            else words
+        )
+    step, low, high = map(number_text, (slope.step, slope.low, slope.edges[-1]))
+    name, times = attributes[slope.attribute].name, counted(slope.otherwise, "time")
+    counting = f"each full {step} of {name} from {low} to {high}"
+    counting += f" (missing: {times})" if slope.otherwise else ""
+    return f"{words}: {counting}" if words else counting
+
+
+def number_words(attribute: Levels, numbers: Floats, otherwise: Texts) -> Texts:
+    """[entry] its own number, where it has one."""
+    digits = pc.replace_substring_regex(float_texts(numbers), r"\.0$", "")
+    return pc.coalesce(pc.binary_join_element_wise(f"{attribute.name} = ", digits, ""), otherwise)
 
 
 def result_words(attribute: Levels, allows: Bools) -> str:
     """What a plan's test has shown. Having no result is told only where nothing else leads that way."""
     if not allows[: attribute.missing].any():
         return f"{attribute.name} has {'no result' if allows[attribute.missing] else 'a new value'}"
-    return condition_words(attribute, allows & (np.arange(attribute.size) < attribute.missing))
+    known = allows[: attribute.missing]
+    return condition_words(attribute, np.append(known, [False, known.mean() > 0.5]))
 
 
 def interval_words(attribute: Levels, start: int, stop: int) -> str:
@@ -64,8 +87,7 @@ def interval_words(attribute: Levels, start: int, stop: int) -> str:
     return f"{name} > {low}" if is_last else f"{low} < {name} ≤ {high}" if start else f"{name} ≤ {high}"
 
 
-def _value_set(attribute: Levels, known: Bools) -> str:
-    negated = known.sum() > len(known) / 2 and not attribute.intervals
+def _value_set(attribute: Levels, known: Bools, negated: bool) -> str:
     values = [attribute.values[level] for level in np.flatnonzero(known ^ negated)]
     if len(values) == 1:
         return f"{attribute.name} {'≠' if negated else '='} {values[0]}"

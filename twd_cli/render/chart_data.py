@@ -38,6 +38,7 @@ class Curves:
     x_is_share: bool = False
     diagonal: bool = False  # the line y = x, as in a reliability plot
     point: tuple[str, float, float] | None = None  # one place to label
+    is_small: bool = False
 
 
 @dataclass(frozen=True)

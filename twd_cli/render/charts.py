@@ -175,7 +175,7 @@ def _curves(axes: Axes, chart: Curves) -> float:
         axes.xaxis.set_major_formatter(PercentFormatter(1))
     if len(chart.lines) > 1:
         axes.legend()
-    return 3.4
+    return 1.9 if chart.is_small else 3.4
 
 
 def _heat_map(axes: Axes, chart: HeatMap) -> float:

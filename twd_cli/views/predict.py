@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from twd_cli.core.arrays import Floats, Ints, Texts
 from twd_cli.core.costs import CostMatrix
-from twd_cli.decisions.predictions import Explanation, Predictions
+from twd_cli.decisions.predictions import Predictions
+from twd_cli.decisions.reasons import Explanation
 from twd_cli.decisions.stream import Decided
 from twd_cli.render.document import Document, Field, own
 from twd_cli.views.fields import action_fields, least_risk_field, membership_fields
@@ -69,12 +70,13 @@ def _runner_up_fields(part: Decided) -> list[Field]:
     ]
 
 
-def _reason_fields(explanation: Explanation, costs: CostMatrix) -> list[Field]:
-    reasons, others = explanation.reasons, explanation.others
+def _reason_fields(reasons: Explanation, costs: CostMatrix) -> list[Field]:
+    others = reasons.others
     fields = [
-        own("For", "for", costs.classes, index=explanation.favoured),
-        own("Against", "against", costs.classes, index=explanation.rival),
+        own("For", "for", costs.classes, index=reasons.favoured),
+        own("Against", "against", costs.classes, index=reasons.rival),
         own("Log-odds", "log_odds", reasons.log_odds),
+        own("Score", "score", reasons.score),
     ]
     for place, (words, points) in enumerate(zip(reasons.words, reasons.points.T, strict=True), 1):
         shown = np.where(words.is_valid(), points, np.nan)

@@ -10,10 +10,11 @@ from twd_cli.core.arrays import Bools, sum_by
 from twd_cli.core.costs import CostMatrix
 from twd_cli.core.counts import Counts
 from twd_cli.core.prices import PriceList
+from twd_cli.errors import UsageError
 from twd_cli.learn.methods import fit_method
 from twd_cli.learn.plans.cuts import TINY, Cutter
 from twd_cli.learn.plans.population import Population
-from twd_cli.learn.plans.search import PlanSearch, Tree
+from twd_cli.learn.plans.search import Branching, PlanSearch
 from twd_cli.models.answers import Predictor
 from twd_cli.models.levels import levels_in
 from twd_cli.models.plan import STOP, Plan, Step
@@ -38,7 +39,11 @@ class PlanningProblem:
         costs.require_one_action("A test plan")
         names = _shortlist(counts, costs, prices)
         counts = counts.project(names)
-        model = fit_method(counts, costs, options).predictor
+        if options.limits:
+            raise UsageError("--max-terms, --max-conditions and --monotone shape a card, not a plan.")
+        # A plan is what people read, so the model behind it need not be short.
+        behind = replace(options, method="ensemble") if options.method == "auto" else options
+        model = fit_method(counts, costs, behind).predictor
         population = Population.of(counts, None if model.method == "table" else model, options)
         return cls(counts, costs, prices.project(names), model, population)
 
@@ -74,7 +79,7 @@ def learn_plan(problem: PlanningProblem) -> Plan:
     return _with_support(plan, counts)
 
 
-def _lay_out(tree: Tree, population: Population, possible: dict[int, Bools], steps: list[Step]) -> int:
+def _lay_out(tree: Branching, population: Population, possible: dict[int, Bools], steps: list[Step]) -> int:
     """Add the tree's steps, each before those that follow it, and give the number of its first."""
     number = len(steps)
     steps.append(Step(0, np.array([float(f"{rows:.{MASS_DIGITS}g}") for rows in tree.mass])))
@@ -92,7 +97,9 @@ def _lay_out(tree: Tree, population: Population, possible: dict[int, Bools], ste
     return number
 
 
-def _branches(tree: Tree, attribute: int, levels: Bools, population: Population) -> list[tuple[Bools, Tree]]:
+def _branches(
+    tree: Branching, attribute: int, levels: Bools, population: Population
+) -> list[tuple[Bools, Branching]]:
     """Cuts of one attribute that follow each other are one step with several branches."""
     if not tree.cut or tree.cut.attribute != attribute:
         return [(levels, tree)]

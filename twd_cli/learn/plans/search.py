@@ -38,11 +38,11 @@ class Cut(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Tree:
+class Branching:
     cost: float
     mass: Floats  # [class]
     cut: Cut | None = None
-    sides: tuple["Tree", ...] = ()
+    sides: tuple["Branching", ...] = ()
 
 
 @dataclass(eq=False)
@@ -52,11 +52,11 @@ class _Node:
     known: dict[int, Bools]
     done: Subset
     entries: Ints
-    stop: Tree
+    stop: Branching
     floor: float  # their risk if every result were free
     cuts: list[Cut] | None = None
     sides: dict[int, tuple["_Node", ...]] = field(default_factory=dict)
-    trees: dict[int, Tree] = field(default_factory=dict)  # by foresight
+    trees: dict[int, Branching] = field(default_factory=dict)  # by foresight
 
 
 class PlanSearch:
@@ -73,7 +73,7 @@ class PlanSearch:
         self.start = self._node({}, 0, np.arange(len(self.floors), dtype=np.int32))
         self.branch_cost = self.start.stop.cost * max(BRANCH_IN_ROWS / population.evidence, BRANCH_IN_SHARE)
 
-    def best(self) -> Tree:
+    def best(self) -> Branching:
         foresight = 0
         tree = self._solve(self.start, foresight, 0)
         while self.spent < self.effort and foresight < MOST_FORESIGHT:
@@ -81,7 +81,7 @@ class PlanSearch:
             tree = self._solve(self.start, foresight, 0)
         return tree
 
-    def _solve(self, node: _Node, foresight: int, depth: int) -> Tree:
+    def _solve(self, node: _Node, foresight: int, depth: int) -> Branching:
         if foresight in node.trees:
             return node.trees[foresight]
         cuts = self._cuts(node) if depth < MOST_DEPTH else []
@@ -95,10 +95,10 @@ class PlanSearch:
         node.trees[foresight] = tree
         return tree
 
-    def _through(self, node: _Node, cut: Cut, foresight: int, depth: int) -> Tree:
+    def _through(self, node: _Node, cut: Cut, foresight: int, depth: int) -> Branching:
         sides = tuple(self._solve(side, foresight, depth + 1) for side in self._sides(node, cut))
         cost = cut.charge + self.branch_cost + sum(side.cost for side in sides)
-        return Tree(cost, node.stop.mass, cut, sides)
+        return Branching(cost, node.stop.mass, cut, sides)
 
     def _cuts(self, node: _Node) -> list[Cut]:
         """The most promising cuts, of those that could pay if they led to perfect decisions."""
@@ -138,6 +138,6 @@ class PlanSearch:
         key = frozenset((attribute, slots.tobytes()) for attribute, slots in known.items())
         if key not in self.nodes:
             mass = self.population.mass[entries].sum(axis=0)
-            stop = Tree(float((mass @ self.costs).min()), mass)
+            stop = Branching(float((mass @ self.costs).min()), mass)
             self.nodes[key] = _Node(known, done, entries, stop, float(self.floors[entries].sum()))
         return self.nodes[key]

@@ -1,1 +1,1 @@
-"""Learning a scorecard: a teacher first, and then its distilled copy."""
+"""Learning a scorecard: a short copy of the ensemble, in whole points."""

@@ -1,160 +1,142 @@
-"""Fitting a scorecard: learn an accurate ensemble, then copy it with as few terms as will do."""
+"""Distilling a teacher into a card: the shortest that gives up next to nothing."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import compress
+from dataclasses import replace
+from functools import cached_property
+from math import log
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from twd_cli.core.arrays import Ints
-from twd_cli.core.counts import Column, Counts
-from twd_cli.core.decisions import Beliefs
-from twd_cli.learn.folds import Fold, fold_weights, part_of
-from twd_cli.learn.scorecard.distil import MANY_VALUES, Draft, distil
-from twd_cli.learn.scorecard.effort import Effort
-from twd_cli.learn.scorecard.families import Design, FoldDesign
-from twd_cli.learn.scorecard.features import Features, Shape, indicators
-from twd_cli.learn.scorecard.logistic import Fit, Reals, Regression, as_scores, chances_of, log_loss, slopes
-from twd_cli.learn.scorecard.merging import finished
-from twd_cli.learn.scorecard.teacher import Teacher
-from twd_cli.learn.scorecard.trees import Axes
-from twd_cli.learn.thinning import sample, thin
+from twd_cli.core.costs import CostMatrix
+from twd_cli.core.counts import Counts
+from twd_cli.core.kernel import decide
+from twd_cli.learn.ensemble.logistic import Reals, as_scores, chances_of, log_chances
+from twd_cli.learn.ensemble.teacher import Teacher
+from twd_cli.learn.scorecard.candidates import Candidates
+from twd_cli.learn.scorecard.disjoint import with_disjoint_sets
+from twd_cli.learn.scorecard.layout import laid_out
+from twd_cli.learn.scorecard.probes import Probes
+from twd_cli.learn.scorecard.rounding import as_term, whole_points
+from twd_cli.learn.scorecard.search import Search, Selection
+from twd_cli.learn.scorecard.weighing import Weighing
+from twd_cli.learn.thinning import thin
 from twd_cli.models.levels import levels_in
-from twd_cli.models.scorecard import DIGITS, Scorecard
-from twd_cli.options import FitOptions
+from twd_cli.models.scorecard import Scorecard
+from twd_cli.options import CardLimits, FitOptions
 
-MOST_REAL_PROBES, PROBES_A_VALUE = 10_000, 5  # or a value that no probe had would get no points
-LEAST_MADE_PROBES = 4_000
-SWAPPED = 0.2  # the share of a made-up row's cells that come from other rows
-PROBE_WEIGHT = 100.0  # probes carry no noise, so the prior should hardly pull against them
-LEAST_GAIN = 0.015  # of a conjunction, in log loss over the whole table
-LEAST_GAIN_SHARE = 2.5e-5  # the same, as a share of the held-out log loss
-MERGING_SHARE = 0.002  # of the held-out log loss, given up for fewer intervals
-LEAST_MERGING = 0.1  # in log loss over the whole table, which no data could tell from none
-MERGING_ROWS = 5_000  # past this the share shrinks, as finer differences become real
-REFIT_VARIANCE = 0.05
-
-
-@dataclass(frozen=True, eq=False)
-class InnerValidation:
-    """Design that inner cross-validation held out, and their probabilities."""
-
-    truth: Ints
-    weights: Ints
-    chances: Beliefs
+# A term's price is the greatest of these three falls in log loss over the teacher's rows.
+LEAST_GAIN = 0.2  # less could not be told from none by any data
+LEAST_GAIN_SHARE = 0.0007  # of the teacher's own held-out loss
+LEAST_GAIN_A_ROW = 0.0001
+PAGE, PAGE_IF_MORE_CLASSES, DEARER_PAST_THE_PAGE = 20, 40, 2.0  # terms, terms, and times the price
+KEENER = 2  # how much less will do, where the user has named a length
+MOST_TERMS, MOST_TERMS_A_CLASS, LONGEST = 60, 10, 200
+FEWEST_ROWS = 20  # that meet a term; down to a twentieth of a small table
+MOST_REFIT_CELLS = 12_000_000  # entries × (terms + classes), where real rows set the points
 
 
-def fit_scorecard(counts: Counts, options: FitOptions) -> tuple[Scorecard, InnerValidation]:
-    counts, present = counts.compact(), np.flatnonzero(counts.class_sizes)
-    if len(present) < 2 or not counts.attributes:
-        base = np.log(np.maximum(counts.class_sizes, 1) / counts.class_sizes.max()).round(DIGITS)
-        card = Scorecard((), counts.class_sizes, base, ())
-        chances = card.answer((), len(counts.weights)).beliefs
-        return card, InnerValidation(counts.decision.codes, counts.weights, chances)
-    codes = np.searchsorted(present, counts.decision.codes)
-    met = replace(counts, decision=Column(counts.decision.name, counts.decision.values.take(present), codes))
-    # BLAS sums in an order that depends on its threads, and the same input must give the same model.
-    with threadpool_limits(1, "blas"):
-        draft, mass, allowance, validation = _fit(met, options, np.random.default_rng(options.seed))
-    chances = np.zeros((len(validation.truth), len(counts.classes)))
-    chances[:, present] = validation.chances
-    used = counts.project(attribute.name for attribute in draft.features.attributes)
-    return finished(draft, mass, allowance, used), InnerValidation(
-        present[validation.truth], validation.weights, chances
+class Distiller:
+    def __init__(self, teacher: Teacher, options: FitOptions, rng: np.random.Generator) -> None:
+        self.teacher, self.options, self.rng = teacher, options, rng
+        self.probes, rows = Probes.of(teacher, rng), teacher.rows.rows
+        self.fewest_rows = int(np.clip(max(min(rows // 20, 10), rows // 100), 1, FEWEST_ROWS))
+        self.price = max(LEAST_GAIN, rows * max(LEAST_GAIN_SHARE * teacher.loss, LEAST_GAIN_A_ROW))
+
+    def search(self, limits: CardLimits) -> Search:
+        present, positive = np.flatnonzero(self.teacher.table.class_sizes).tolist(), self.options.positive
+        candidates = Candidates(
+            self.probes, self.teacher.features.attributes, limits.max_conditions, self.fewest_rows
+        )
+        return Search(candidates, limits, present.index(positive) if positive in present else None)
+
+    def select(self, search: Search, max_terms: int | None, start: Selection | None = None) -> Selection:
+        if max_terms is not None:
+            return search.run(self.price / KEENER, max_terms, start)
+        classes = len(self.teacher.rows.classes)
+        page, most = (
+            PAGE if classes == 2 else PAGE_IF_MORE_CLASSES,
+            min(MOST_TERMS + MOST_TERMS_A_CLASS * classes, LONGEST),
+        )
+        needed = search.run(DEARER_PAST_THE_PAGE * self.price, most, start)
+        return needed if len(needed.drafts) >= page else search.run(self.price, page, needed)
+
+    def card(self, search: Search, selection: Selection, is_rough: bool = False) -> Scorecard:
+        """A rough one is only to be priced, so it sees no more rows than the teacher did."""
+        selection = with_disjoint_sets(search, selection, self.price)
+        teacher, drafts, weighing = self.teacher, selection.drafts, selection.weighing
+        attributes, scale = teacher.features.attributes, self.options.points_to_double / log(2)
+        terms = [
+            as_term(draft, own * scale, attributes, self.probes.rows)
+            for draft, own in zip(drafts, weighing.coefficients[1:], strict=True)
+        ]
+        steps = np.array([1, *(term.slope.steps if term.slope else 1 for term in terms)])[:, None]
+        rows, targets, shift = self._last_rows(len(terms), is_rough)
+        levels = levels_in(rows.attributes, attributes)
+        numbers = {
+            term.slope.attribute: rows.attributes[term.slope.attribute].entry_numbers
+            for term in terms
+            if term.slope
+        }
+        columns = np.array(
+            [np.ones(len(targets)), *(term.times(levels, numbers) for term in terms)], dtype=np.float32
+        )
+        weighing = Weighing(
+            columns, targets, weighing.precision * steps**2, weighing.coefficients / steps
+        ).solved(25)
+        signs = np.array([0, *map(search.sign_of, drafts)])
+        points = teacher.by_class(whole_points(weighing, scale, shift, signs, search.watched))
+        present = np.flatnonzero(teacher.table.class_sizes)
+        if (
+            len(present) == 2 and self.options.positive == present[0]
+        ):  # points count towards the positive class
+            points[:, present] = 0.0 - points[:, present[::-1]]
+        terms = [replace(term, points=own) for term, own in zip(terms, points[1:], strict=True) if own.any()]
+        table = teacher.table.take(
+            np.arange(len(teacher.table.weights))[: len(teacher.rows.weights) if is_rough else None]
+        )
+        card = laid_out(points[0], terms, attributes, table, self.fewest_rows)
+        card = replace(card, class_sizes=teacher.table.class_sizes)
+        return replace(card, points_to_double=self.options.points_to_double).with_points_for_gaps(
+            teacher.table.class_mass
+        )
+
+    def _last_rows(self, terms: int, is_rough: bool) -> tuple[Counts, Reals, Reals]:
+        """The rows that set the points, their [entry, class] targets, and the shift to the table's scores.
+
+        They are the probes; or the real rows, if those are many more than the teacher saw.
+        """
+        teacher = self.teacher
+        table, most = teacher.table, MOST_REFIT_CELLS // (terms + 1 + len(teacher.rows.classes))
+        if is_rough or min(len(table.weights), most) < 2 * len(teacher.rows.weights):
+            return self.probes.rows, self.probes.targets, teacher.shift
+        present = np.flatnonzero(table.class_sizes)
+        rows, steps = thin(table, most, self.rng)
+        unit = rows.importance.mean()
+        targets = (rows.decision.codes[:, None] == present) * (rows.mass / unit)[:, None]
+        return rows, np.asfortranarray(targets, dtype=np.float32), as_scores(np.log(steps[present]))
+
+    def regret(self, card: Scorecard, costs: CostMatrix) -> float:
+        """What a row costs beyond the teacher's actions, if the teacher's probabilities are right."""
+        teacher, probes = self.teacher, self._fresh_probes
+        own, every = decide(teacher.chances(probes.scores), costs), np.arange(len(probes.mass))
+        action = decide(card.answer(probes.rows.attributes, len(every)).beliefs, costs).action
+        # Classes that were thinned are weighted back.
+        in_table = np.exp(log_chances(teacher.shift[None])) @ chances_of(probes.scores).T
+        return float(np.average(own.risk[every, action] - own.least_risk, weights=probes.mass * in_table[0]))
+
+    @cached_property
+    def _fresh_probes(self) -> Probes:
+        """A card looks too good on the probes that chose its terms, so it is judged on other made-up rows."""
+        probes = Probes.of(self.teacher, self.rng)
+        return replace(probes, mass=probes.mass * (probes.rows.weights == 0))
+
+
+def base_rate_card(counts: Counts, options: FitOptions) -> Scorecard:
+    """For a table with no attribute, or with one class."""
+    mass = counts.class_mass
+    others = (
+        np.delete(mass, options.positive)
+        if options.positive is not None and np.count_nonzero(mass) > 1
+        else mass
     )
-
-
-def _fit(
-    counts: Counts, options: FitOptions, rng: np.random.Generator
-) -> tuple[Draft, Reals, float, InnerValidation]:
-    """The draft, each cell's curvature, the loss that merging may cost an attribute, and the validation."""
-    # Thinning a class only shifts its base points, which is undone below.
-    effort = Effort.of(counts)
-    large, large_steps = thin(counts, effort.last_entries, rng)
-    small, small_steps = thin(large, effort.ensemble_entries, rng)
-    features = Features.of(large, options.bins)
-    levels = levels_in(small.attributes, features.attributes)
-    axes = Axes.of(features, levels, _targets(small))
-    rows, joint = Design.of(levels, features, axes), len(levels) > 1
-
-    parts, runs = effort.folds(small)
-    pairs = list(fold_weights(small, parts, rng))[-runs:] or [Fold(small.weights, small.weights)]
-    splits = [held for _, held in pairs]
-    folds = [FoldDesign(*_part(rows, small, training), *_part(rows, small, held)) for training, held in pairs]
-    teacher = Teacher(features, axes, folds, rng)
-    if joint and (telling := teacher.telling_attributes()) is not None:
-        del teacher, folds, rows
-        return _fit(counts.project(compress(counts.names, telling)), options, rng)
-    ensemble = teacher.ensemble(joint)
-    held_targets = np.concatenate([fold.held_targets for fold in folds])
-    loss = log_loss(ensemble.held_scores, held_targets) / float(held_targets.sum()) * small.rows
-    steps, truth = small_steps * large_steps, held_targets.argmax(axis=1)
-    chances = chances_of(ensemble.held_scores + as_scores(np.log(steps))).astype(np.float64)
-    validation = InnerValidation(
-        truth, np.concatenate([held[held > 0] for held in splits]) * steps[truth], chances
-    )
-
-    probe_levels, weights = _probes(small, features, rng)
-    probes = Design.of(probe_levels, features, axes)
-    targets = chances_of(ensemble.scores(probes)) * weights[:, None]
-    del ensemble, teacher, folds, rows
-    price = PROBE_WEIGHT * max(LEAST_GAIN, LEAST_GAIN_SHARE * loss)
-    draft = distil(features, axes if joint else None, probe_levels, probes, targets, price, rng)
-    cells = draft.cells(probes.cells, probe_levels)
-    mass = cells.T @ slopes(draft.scores(cells), targets)[1]
-
-    draft = draft.shifted(as_scores(np.log(small_steps)))
-    if small is not large or runs < parts:
-        draft = _refitted(draft, large)
-    share = MERGING_SHARE * min(1, (MERGING_ROWS / large.rows) ** 0.5)
-    allowance = PROBE_WEIGHT * max(share * loss, min(LEAST_MERGING, small.rows / 1000)) / len(levels)
-    return draft.shifted(as_scores(np.log(large_steps))), mass, allowance, validation
-
-
-def _targets(counts: Counts) -> Reals:
-    """[entry, class] rows."""
-    targets = np.zeros((len(counts.weights), len(counts.classes)), dtype=np.float32)
-    targets[np.arange(len(targets)), counts.decision.codes] = counts.weights
-    return targets
-
-
-def _part(rows: Design, counts: Counts, weights: Ints) -> tuple[Design, Reals]:
-    return rows.take(np.flatnonzero(weights)), _targets(part_of(counts, weights))
-
-
-def _probes(counts: Counts, features: Features, rng: np.random.Generator) -> tuple[Sequence[Ints], Reals]:
-    """The levels and weights of rows on which to copy the ensemble: real ones, and made-up ones near them.
-
-    On real rows alone, the copy could lean on coincidences among the attributes.
-    """
-    real = sample(counts, max(MOST_REAL_PROBES, PROBES_A_VALUE * max(features.sizes)), rng)
-    made = max(LEAST_MADE_PROBES, len(real.weights) // 2)
-    source, other = rng.choice(len(real.weights), (2, made), p=real.weights / real.rows)
-    swapped = max(SWAPPED, 1 / len(real.attributes))
-    levels = [
-        np.append(level, level[np.where(rng.random(made) < swapped, rng.permutation(other), source)])
-        for level in levels_in(real.attributes, features.attributes)
-    ]
-    shares = np.append(real.weights / real.rows, np.full(made, 1 / made)) / 2
-    return levels, (shares * PROBE_WEIGHT * counts.rows).astype(np.float32)
-
-
-def _refit_variance(draft: Draft) -> Reals:
-    """[feature] how far it may move. Of many values each had few rows, so those may move further."""
-    features, variance = draft.features, draft.variance * REFIT_VARIANCE
-    values = np.flatnonzero(features.shapes == Shape.VALUE)
-    owners, squares = features.owners[values], (draft.fit.coefficients[values] ** 2).mean(axis=1)
-    sizes = np.bincount(owners)[owners]
-    variance[values] += np.where(sizes > MANY_VALUES, 2 * np.bincount(owners, squares)[owners] / sizes, 0)
-    return variance
-
-
-def _refitted(draft: Draft, counts: Counts) -> Draft:
-    """The draft's points, moved towards what rows that the ensemble never saw have to say."""
-    levels = levels_in(counts.attributes, draft.features.attributes)
-    cells = draft.cells(indicators(levels, draft.features.sizes), levels)
-    regression = Regression(cells, draft.basis, _targets(counts), offset=draft.scores(cells))
-    still = Fit(np.zeros_like(draft.fit.base), np.zeros_like(draft.fit.coefficients))
-    move = regression.solve(_refit_variance(draft), still, steps=30, tolerance=3e-5)
-    return replace(draft, fit=Fit(draft.fit.base + move.base, draft.fit.coefficients + move.coefficients))
+    base = np.log2(np.where(mass > 0, mass / others.max(), 1)) * options.points_to_double
+    return Scorecard((), counts.class_sizes, base.round() + 0.0, points_to_double=options.points_to_double)

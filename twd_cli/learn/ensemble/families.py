@@ -1,19 +1,20 @@
 """One kind of regression fitted on every inner fold, with its prior tuned on the held-out rows."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 
 from twd_cli.core.arrays import Ints
-from twd_cli.learn.scorecard.features import Features, indicators
-from twd_cli.learn.scorecard.logistic import Fit, Matrix, Reals, Regression, log_loss
-from twd_cli.learn.scorecard.trees import Axes
+from twd_cli.learn.ensemble.features import Features, indicators
+from twd_cli.learn.ensemble.logistic import Fit, Matrix, Reals, Regression, log_loss
+from twd_cli.learn.ensemble.trees import Forest
+from twd_cli.models.ensemble import Axes
 
 STRENGTHS = 0.02 * 5.0 ** np.arange(-2, 8)  # prior variances, tried in turn until the held-out loss rises
-WEAK, MIDDLING = 2, 3  # places in STRENGTHS to start from
+MIDDLING = 3  # the place in STRENGTHS to start from
 WORTHWHILE_SHARE, WORTHWHILE_A_ROW = 0.005, 0.0003  # a smaller fall in that loss ends the search
 
 
@@ -26,10 +27,29 @@ class Design:
 
     @classmethod
     def of(cls, levels: Sequence[Ints], features: Features, axes: Axes) -> Self:
-        return cls(indicators(levels, features.sizes), axes.points(levels))
+        return cls(indicators(levels, features.sizes), axes.points(levels, len(levels[0])))
 
     def take(self, entries: Ints) -> Self:
         return replace(self, cells=self.cells[entries], points=self.points[entries])
+
+
+@dataclass(frozen=True, eq=False)
+class Addend:
+    """Scores that add up, as every member gives once it is fitted."""
+
+    base: Reals  # [score]
+    by_level: Reals  # [cell, score]
+    forest: Forest
+    by_leaf: Reals  # [node of the forest, score]
+
+    def scores(self, rows: Design) -> Reals:
+        scores = rows.cells @ self.by_level + self.base
+        return np.asarray(
+            scores + self.forest.cells(rows.points) @ self.by_leaf if self.forest.trees else scores
+        )
+
+    def times(self, weight: float) -> "Addend":
+        return Addend(weight * self.base, weight * self.by_level, self.forest, weight * self.by_leaf)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +68,12 @@ class Member:
     cells_of: Callable[[Design], Matrix]
     basis: Matrix
     variance: Reals
+    forest: Forest = field(default_factory=partial(Forest, ()))  # whose nodes are its further cells
+
+    def addend(self, fit: Fit) -> Addend:
+        own = self.fold.training.cells.shape[1]
+        by_cell = self.basis @ fit.coefficients
+        return Addend(fit.base, by_cell[:own], self.forest, by_cell[own:])
 
     @cached_property
     def regression(self) -> Regression:
@@ -93,7 +119,7 @@ class Family:
                 break
         return best
 
-    def sharpened(self) -> "Family":
+    def sharpened(self, strength: int | None = None) -> "Family":
         """Each feature again, with a prior as wide as its coefficient was large, so that a few dominate."""
         members, fits = [], []
         for member, fit in zip(self.members, self.fits, strict=True):
@@ -101,11 +127,11 @@ class Family:
             fit = member.regression.solve(plain * _relative(fit, plain) * STRENGTHS[self.strength], fit)
             members.append(replace(member, variance=plain * _relative(fit, plain) ** 1.3))
             fits.append(fit)
-        return self.tuned(members, self.strength, fits)
+        return self.tuned(members, self.strength if strength is None else strength, fits)
 
-    def scores(self, rows: Design) -> Reals:
-        each = (fit.scores(m.cells_of(rows), m.basis) for m, fit in zip(self.members, self.fits, strict=True))
-        return np.asarray(sum(each) / len(self.members))
+    @property
+    def addends(self) -> list[Addend]:
+        return [member.addend(fit) for member, fit in zip(self.members, self.fits, strict=True)]
 
 
 def _relative(fit: Fit, variance: Reals) -> Reals:

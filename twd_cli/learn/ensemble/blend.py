@@ -1,24 +1,24 @@
-"""The accurate model that nobody could read: a blend of regressions, tuned by cross-validation."""
+"""Two regressions and boosted trees, each tuned on the inner folds, and blended."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
 
 from twd_cli.core.arrays import Bools, Floats
-from twd_cli.learn.scorecard.families import MIDDLING, STRENGTHS, WEAK, Design, Family, FoldDesign, Member
-from twd_cli.learn.scorecard.features import Features
-from twd_cli.learn.scorecard.logistic import Fit, Reals, log_loss, slopes
-from twd_cli.learn.scorecard.similarity import Similarity
-from twd_cli.learn.scorecard.trees import Axes, Forest, Growth, grow
+from twd_cli.learn.ensemble.boosting import Boosted, boost
+from twd_cli.learn.ensemble.families import MIDDLING, STRENGTHS, Addend, Family, FoldDesign, Member
+from twd_cli.learn.ensemble.features import Features
+from twd_cli.learn.ensemble.logistic import Fit, Reals, as_scores, log_loss, slopes
+from twd_cli.learn.ensemble.trees import Forest, grow_greedily
+from twd_cli.models.ensemble import Axes
 
 SMOOTH, STEPPED = (1, 0.1, 1), (0.5, 1, 1)  # relative prior variances of a trend, a step and a value
-NODE_VARIANCE, SIMILARITY_VARIANCE = 0.3, 50.0
-GREEDY = Growth(trees=24, depths=(2, 3, 4, 4), axes_tried=0.5, splitter="best")
-RANDOM = Growth(trees=24, depths=(4, 5, 6), axes_tried=0.7, splitter="random")
+NODE_VARIANCE = 0.3
 EVEN_BLEND = 3.0  # the pull of the weights towards equal shares, and of their sum towards 1
 
 # Times the median, which is taken for noise. Among more attributes, noise reaches further.
@@ -28,41 +28,64 @@ SCREENING_GAIN = 0.02  # the share of held-out loss that leaving attributes out 
 LEAST_SCREENING_GAIN = 5.0  # the same in all, since a small table can save a share by luck
 
 
+class Tuning(NamedTuple):
+    """Where each search starts. With no held-out rows, that is also where it ends."""
+
+    smooth: int = MIDDLING
+    greedy: int = MIDDLING
+    sharp: int | None = None
+    rounds: int | None = None
+    weights: Floats | None = None
+
+
+class Blend(NamedTuple):
+    addends: Sequence[Addend]
+    held_scores: Reals  # [held-out entry, score] from members that never saw it
+    tuning: Tuning
+
+
 @dataclass(frozen=True, eq=False)
-class Ensemble:
-    families: Sequence[Family]
-    weights: Floats
-
-    def scores(self, rows: Design) -> Reals:
-        """[entry, score]."""
-        parts = (float(w) * f.scores(rows) for w, f in zip(self.weights, self.families, strict=True) if w)
-        return np.asarray(sum(parts))
-
-    @property
-    def held_scores(self) -> Floats:
-        """[held-out entry, score] from members that never saw it."""
-        return np.tensordot(self.weights, [family.held_scores for family in self.families], 1)
-
-
-@dataclass(frozen=True, eq=False)
-class Teacher:
+class Blender:
     """Builds the families, each once."""
 
     features: Features
     axes: Axes
     folds: Sequence[FoldDesign]
     rng: np.random.Generator
+    tuning: Tuning = field(default_factory=Tuning)
 
-    def ensemble(self, joint: bool) -> Ensemble:
-        """Without `joint`, each attribute acts alone."""
-        if joint:
-            random = Family.tuned([member for member, _ in self._with_trees(RANDOM)], WEAK)
-            similar = Family.tuned([self._by_similarity(fold) for fold in self.folds], MIDDLING)
-            families = [self._smooth, self._greedy.sharpened(), random, similar]
-        else:
-            families = [self._smooth, self._alone(STEPPED).sharpened()]
-        truth = np.concatenate([fold.held_targets for fold in self.folds])
-        return Ensemble(families, _blend(np.array([family.held_scores for family in families]), truth))
+    def blend(self) -> Blend:
+        given, is_joint = self.tuning, len(self.features.attributes) > 1
+        greedy = self._greedy if is_joint else self._alone(STEPPED, given.greedy)
+        sharp = greedy.sharpened(given.sharp)
+        families: list[Family | Boosted] = [self._smooth, sharp]
+        rounds = None
+        if is_joint:
+            families.append(boosted := boost(self.folds, self._halfway(), self.rng, given.rounds))
+            rounds = boosted.rounds
+        held, truth = (
+            np.array([f.held_scores for f in families]),
+            np.concatenate([f.held_targets for f in self.folds]),
+        )
+        weights = _weights(held, truth) if given.weights is None else given.weights
+        shares = (weights / len(self.folds)).tolist()
+        addends = [
+            addend.times(share) for f, share in zip(families, shares, strict=True) for addend in f.addends
+        ]
+        return Blend(
+            addends,
+            np.tensordot(weights, held, 1),
+            Tuning(self._smooth.strength, greedy.strength, sharp.strength, rounds, weights),
+        )
+
+    def _halfway(self) -> list[Addend]:
+        """[fold] scores between the base rate and the attributes' own effects, for boosting to start from."""
+        halves = (
+            member.addend(fit).times(0.5)
+            for member, fit in zip(self._smooth.members, self._mild, strict=True)
+        )
+        rates = (as_scores(np.log(fold.targets.sum(axis=0) + 0.5)) for fold in self.folds)
+        return [replace(half, base=half.base + rate / 2) for half, rate in zip(halves, rates, strict=True)]
 
     def telling_attributes(self) -> Bools | None:
         """[attribute] those that stand out, if they are few and the held-out rows do better on them alone."""
@@ -77,9 +100,7 @@ class Teacher:
         agreed = chosen.mean(axis=0) >= 0.5
         if not (chosen[:, self.axes.attribute].any(axis=1).all() and 0 < agreed.mean() <= 0.5):
             return None
-        narrow = Family.tuned(
-            [member for member, _ in self._with_trees(GREEDY, chosen)], self._greedy.strength
-        )
+        narrow = Family.tuned([member for member, _ in self._with_trees(chosen)], self._greedy.strength)
         saved = self._greedy.loss - narrow.loss
         return agreed if saved > max(SCREENING_GAIN * self._greedy.loss, LEAST_SCREENING_GAIN) else None
 
@@ -99,15 +120,15 @@ class Teacher:
             (spreads > STRONG_SPREAD * np.log(count) * np.median(spreads)) | np.isin(np.arange(count), strong)
         )
 
-    def _alone(self, variances: tuple[float, float, float]) -> Family:
+    def _alone(self, variances: tuple[float, float, float], strength: int) -> Family:
         basis, variance = self.features.basis, self.features.variances(*variances)
         return Family.tuned(
-            [Member(fold, lambda rows: rows.cells, basis, variance) for fold in self.folds], MIDDLING
+            [Member(fold, lambda rows: rows.cells, basis, variance) for fold in self.folds], strength
         )
 
     @cached_property
     def _smooth(self) -> Family:
-        return self._alone(SMOOTH)
+        return self._alone(SMOOTH, self.tuning.smooth)
 
     @cached_property
     def _mild(self) -> list[Fit]:
@@ -118,20 +139,22 @@ class Teacher:
 
     @cached_property
     def _grown(self) -> list[tuple[Member, Forest]]:
-        return self._with_trees(GREEDY)
+        return self._with_trees()
 
     @cached_property
     def _greedy(self) -> Family:
-        return Family.tuned([member for member, _ in self._grown], MIDDLING)
+        return Family.tuned([member for member, _ in self._grown], self.tuning.greedy)
 
-    def _with_trees(self, growth: Growth, allowed: Bools | None = None) -> list[tuple[Member, Forest]]:
+    def _with_trees(self, allowed: Bools | None = None) -> list[tuple[Member, Forest]]:
         """`allowed` is [fold, attribute]."""
         features = self.features
 
         def grown(plain: Member, fit: Fit, used: Bools) -> tuple[Member, Forest]:
             fold, axes, own = plain.fold, used[self.axes.attribute], used[features.owners]
             scores = plain.regression.scores_of(Fit(fit.base, fit.coefficients * own[:, None])) / 2
-            forest = grow(fold.training.points.compress(axes, axis=1), fold.targets, scores, growth, self.rng)
+            forest = grow_greedily(
+                fold.training.points.compress(axes, axis=1), fold.targets, scores, self.rng
+            )
             return Member(
                 fold,
                 lambda rows: sparse.hstack(
@@ -139,21 +162,14 @@ class Teacher:
                 ),
                 sparse.block_diag([features.basis, forest.basis], format="csr"),
                 np.append(features.variances(*STEPPED) * own, np.full(forest.basis.shape[1], NODE_VARIANCE)),
+                forest,
             ), forest
 
         every = np.ones((len(self.folds), len(features.attributes)), dtype=bool)
         return list(map(grown, self._smooth.members, self._mild, every if allowed is None else allowed))
 
-    def _by_similarity(self, fold: FoldDesign) -> Member:
-        similarity = Similarity.of(fold.training.points, fold.targets, self.rng)
-        size = len(similarity.landmarks)
-        basis = sparse.eye_array(size, dtype=np.float32, format="csr")
-        return Member(
-            fold, lambda rows: similarity.features(rows.points), basis, np.full(size, SIMILARITY_VARIANCE)
-        )
 
-
-def _blend(scores: Reals, truth: Reals) -> Floats:
+def _weights(scores: Reals, truth: Reals) -> Floats:
     """[family] the weights of least held-out loss. Their sum is free, so they calibrate too."""
     even = np.full(len(scores), 1 / len(scores))
 

@@ -1,4 +1,4 @@
-"""What a scorecard may do with each attribute alone: a trend, a bend, steps, and points for single values."""
+"""What a regression may do with one attribute: a trend, a bend, steps, and points for single values."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,12 +10,14 @@ from scipy import sparse
 
 from twd_cli.core.arrays import Floats, Ints
 from twd_cli.core.counts import Column, Counts
-from twd_cli.learn.levels import learn_levels
-from twd_cli.learn.scorecard.logistic import Matrix
+from twd_cli.learn.bins import ranked
+from twd_cli.learn.ensemble.logistic import Matrix
+from twd_cli.learn.levels import FEW_NUMBERS, learn_levels
+from twd_cli.learn.round_cuts import with_round_cuts
 from twd_cli.models.levels import Levels
 from twd_cli.options import Bins
 
-QUANTILES = 24
+QUANTILES = 40
 FARTHEST = 4.0  # standard deviations: an outlier must not set the trend
 BEND = 1.5  # the size of a curve, beside that of the steps
 
@@ -40,16 +42,23 @@ class Features:
     @classmethod
     def of(cls, counts: Counts, bins: Bins) -> Self:
         attributes = learn_levels(counts, bins, QUANTILES)
+        attributes = tuple(
+            with_round_cuts(*pair, counts.weights) for pair in zip(attributes, counts.attributes, strict=True)
+        )
         ordered, support, blocks, shapes = [], [], [], []
         for column, attribute in zip(counts.attributes, attributes, strict=True):
             level = attribute.of(column)
             rows = cast(Ints, attribute.support)
-            is_ordered = attribute.intervals > (1 if attribute.is_binned else 2) and bins != "none"
+            is_few = len(ranked(column)[0]) <= FEW_NUMBERS if attribute.intervals else False
+            is_ordered = attribute.intervals > (2 if is_few else 1) and bins != "none"
             singled = np.flatnonzero(rows)
             parts = {}
             if is_ordered:
                 parts = _along(
-                    _positions(column, level, counts.weights, rows[: attribute.intervals]), rows, attribute
+                    _positions(column, level, counts.weights, rows[: attribute.intervals]),
+                    rows,
+                    attribute,
+                    is_few,
                 )
                 singled = singled[singled >= attribute.intervals]
             parts[Shape.VALUE] = sparse.eye_array(attribute.size, format="csc")[:, singled]
@@ -92,13 +101,13 @@ def _positions(column: Column, level: Ints, weights: Ints, known: Ints) -> Float
     return np.asarray(np.clip(means / spread, -FARTHEST, FARTHEST))
 
 
-def _along(positions: Floats, rows: Ints, attribute: Levels) -> dict[Shape, Floats]:
+def _along(positions: Floats, rows: Ints, attribute: Levels, is_few: bool) -> dict[Shape, Floats]:
     """[level, feature] for numbers. Steps are a random walk, over rank and over distance in equal parts."""
     known, others = attribute.intervals, np.zeros(attribute.size - attribute.intervals)
     shares = rows[:known] / rows[:known].sum()
     strides = (shares[:-1] + shares[1:]) + 2 * np.abs(np.diff(positions)) / (np.ptp(positions) or 1)
     steps = np.tri(known, known - 1, -1) * np.sqrt(strides)
-    if attribute.labels:  # a few numbers may be mere codes
+    if is_few:  # a few numbers may be mere codes
         steps = np.hstack([steps, np.eye(known) / 2])
     typical = shares @ steps
     bend = np.append(BEND * _bend(positions, shares), others)

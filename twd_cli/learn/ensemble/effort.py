@@ -1,4 +1,4 @@
-"""How much of a table the scorecard learns from. The limits count work, not seconds, so results repeat."""
+"""How much of a table the ensemble learns from. The limits count work, not seconds, so results repeat."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -8,14 +8,13 @@ from twd_cli.core.counts import Counts
 FOLDS, FOLDS_IF_LARGE = 4, 6
 JOINT_CELLS = 30  # what trees or conjunctions add to an entry's cells
 
-# Memory goes with entries × cells and entries × scores. The ensemble holds many copies, the last fit one.
-MOST_CELLS = 30_000_000
-MOST_SCORES = 10_000_000
-ENSEMBLE_SHARE = 0.25
-MOST_ENSEMBLE_ENTRIES = 50_000
-
+# Memory goes with entries × cells and entries × scores.
+MOST_CELLS = 7_500_000
+MOST_SCORES = 2_500_000
+MOST_ENTRIES = 50_000
 # Time goes with entries × cells × scores.
 MOST_WORK = 200_000_000
+FOR_ITS_OWN_SAKE = 3  # how much further each limit lies where the ensemble is the model, and not a teacher
 WORK_OF_ALL_FOLDS = 8_000_000
 LEAST_ENTRIES_A_CLASS = 20
 
@@ -31,13 +30,9 @@ class Effort:
         return cls(len(counts.attributes) + JOINT_CELLS, classes if classes > 2 else 1)
 
     @property
-    def last_entries(self) -> int:
-        return min(MOST_CELLS // self.cells, MOST_SCORES // self.scores)
-
-    @property
-    def ensemble_entries(self) -> int:
+    def entries(self) -> int:
         timely = max(LEAST_ENTRIES_A_CLASS * self.scores, MOST_WORK // (self.cells * self.scores))
-        return min(MOST_ENSEMBLE_ENTRIES, int(ENSEMBLE_SHARE * self.last_entries), timely)
+        return min(MOST_ENTRIES, MOST_CELLS // self.cells, MOST_SCORES // self.scores, timely)
 
     def folds(self, counts: Counts) -> tuple[int, int]:
         """How many inner folds the rows are split into, and how many of those are run."""

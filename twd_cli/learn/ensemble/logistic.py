@@ -22,7 +22,7 @@ def chances_of(scores: Reals) -> Reals:
 
 
 def log_chances(scores: Reals) -> Reals:
-    # Design go last, so that each step is one pass along a long axis.
+    # Rows go last, so that each step is one pass along a long axis.
     by_class = np.concatenate([-scores.T / 2, scores.T / 2]) if scores.shape[1] == 1 else scores.T.copy()
     by_class -= by_class.max(axis=0)
     np.maximum(by_class, -60, out=by_class)  # subnormal numbers are a hundred times slower
@@ -105,10 +105,10 @@ class Regression:
             return loss, np.vstack([slope, net + level / BASE_VARIANCE]) * unit
 
         centred = np.vstack([start.coefficients, start.base + (mean * start.coefficients).sum(axis=0)])
-        return fit_at(_minimise(objective, (centred / unit).astype(np.float32), steps, tolerance))
+        return fit_at(minimise(objective, (centred / unit).astype(np.float32), steps, tolerance))
 
 
-def _minimise(
+def minimise(
     objective: Callable[[Reals], tuple[float, Reals]], point: Reals, steps: int, tolerance: float
 ) -> Reals:
     """L-BFGS. With scipy's, whose bookkeeping outweighs these objectives, a fit takes 17% longer."""

@@ -1,10 +1,11 @@
 """A model in words and tables: `twd explain`, and what `twd fit` prints."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
+from twd_cli.decisions.card_description import CardDescription
 from twd_cli.decisions.descriptions import Description
 from twd_cli.render.document import Document, Section, sections_of
 from twd_cli.views.facts import (
@@ -18,22 +19,49 @@ from twd_cli.views.facts import (
     table_facts,
 )
 from twd_cli.views.fields import beside_baseline, region_map
-from twd_cli.views.plan import plan_in_words, steps_section, tests_section, tree_section
-from twd_cli.views.rules import rules_section, table_in_words
-from twd_cli.views.terms import card_in_words, terms_section, weights_section
-from twd_cli.words import counted, listed
+from twd_cli.views.models.card import (
+    card_in_words,
+    card_section,
+    cutoffs_section,
+    lengths_section,
+    terms_section,
+    weights_section,
+)
+from twd_cli.views.models.ensemble import ensemble_in_words, uses_section
+from twd_cli.views.models.plan import plan_in_words, steps_section, tests_section, tree_section
+from twd_cli.views.models.rules import rules_section, table_in_words
+from twd_cli.words import counted, figure, listed
 
-# By method: the model's size in words, and its sections. A "tree" is for people, in place of the next one.
-VIEWS: dict[str, tuple[Callable[[Any], str], dict[str, Callable[[Any], Section]]]] = {
-    "scorecard": (card_in_words, {"terms": terms_section, "weights": weights_section}),
-    "table": (table_in_words, {"rules": rules_section}),
-    "plan": (plan_in_words, {"tree": tree_section, "plan": steps_section, "tests": tests_section}),
+
+class View(NamedTuple):
+    in_words: Callable[[Any], str]  # the model's size
+    sections: Mapping[str, Callable[[Any], Section]]
+    for_people: Sequence[str]
+
+
+CARD_SECTIONS = {
+    "card": card_section,
+    "terms": terms_section,
+    "cutoffs": cutoffs_section,
+    "lengths": lengths_section,
+    "weights": weights_section,
 }
+VIEWS = {
+    "scorecard": View(card_in_words, CARD_SECTIONS, ("card", "cutoffs", "lengths")),
+    "table": View(table_in_words, {"rules": rules_section}, ("rules",)),
+    "plan": View(
+        plan_in_words,
+        {"tree": tree_section, "plan": steps_section, "tests": tests_section},
+        ("tree", "tests"),
+    ),
+    "ensemble": View(ensemble_in_words, {"weights": uses_section}, ("weights",)),
+}
+ONLY_FOR_PEOPLE = ("card", "tree")
 
 
 def model_document(outcome: Description) -> Document:
     use = outcome.use
-    in_words, sections = VIEWS[use.predictor.method]
+    in_words, sections, for_people = VIEWS[use.predictor.method]
     attributes, rows = (
         counted(len(use.predictor.attributes), "attribute"),
         counted(int(use.class_sizes.sum()), "row"),
@@ -41,13 +69,13 @@ def model_document(outcome: Description) -> Document:
     finding = f"{in_words(outcome)} on {attributes}, learned from {rows}."
     finding += giveaways_in_words(outcome.training.giveaways if outcome.training else ())
     title = "The model" if use.name == "the model" else f"The model in {use.name}"
-    for_programs = [name for name in sections if name != "tree"]
+    for_programs = [name for name in sections if name not in ONLY_FOR_PEOPLE]
     return Document(
         outcome,
         "A fitted model" if outcome.training else title,
         finding,
         sections_of(outcome, summary=partial(_summary, finding=finding), **sections),
-        for_people=("summary", *(name for name in sections if name != "plan")),
+        for_people=("summary", *for_people),
         for_json=for_programs,
         for_csv=for_programs[0],
     )
@@ -68,11 +96,14 @@ def _summary(outcome: Description, finding: str) -> Section:
         *cost_facts(costs),
     ]
     remarks = idle_actions(outcome.sheet) + ([SAME_UNITS] if use.predictor.orders_tests and not names else [])
-    if training and training.estimates and outcome.baseline:
-        tried = {method.capitalize(): cost for method, cost in training.estimates.items()}
+    if training and training.learned.estimates and outcome.baseline:
+        tried = {method.capitalize(): cost for method, cost in training.learned.estimates.items()}
         table = beside_baseline(tried, outcome.baseline, costs)
         remarks.insert(
             0, "The model was chosen on these figures, so they flatter it. twd evaluate gives a fair one."
         )
     facts = table_facts(replace(training.table, kinds=outcome.kinds), costs) if training else facts
-    return Section("Summary", table, facts, [finding], remarks, region_map(outcome.sheet))
+    text = [finding]
+    if isinstance(outcome, CardDescription) and (saved := outcome.ensemble_saves):
+        text.append(f"--method ensemble is clearly cheaper here, by about {figure(saved, 2)} a row.")
+    return Section("Summary", table, facts, text, remarks, region_map(outcome.sheet))

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from typing import Annotated, Any, Literal, Self, cast
 
@@ -13,25 +14,23 @@ from twd_cli.core.costs import Action, CostMatrix, Rule, Stance, statements
 from twd_cli.core.roles import Carried
 from twd_cli.errors import InputError
 from twd_cli.models.fingerprint import Fingerprint
-from twd_cli.models.migration import from_version_1
 from twd_cli.models.model import Model
-from twd_cli.models.schema import (
-    AttributePart,
-    Count,
-    FilePart,
-    PlanPart,
-    Ratio,
-    ScorecardPart,
-    TablePart,
-    distinct,
-    require,
-    shaped,
-)
+from twd_cli.models.saved.ensemble import EnsemblePart
+from twd_cli.models.saved.migration import from_version_1
+from twd_cli.models.saved.plan import PlanPart
+from twd_cli.models.saved.schema import AttributePart, Count, FilePart, Ratio, distinct, require, shaped
+from twd_cli.models.saved.scorecard import ScorecardPart
+from twd_cli.models.saved.table import TablePart
 from twd_cli.words import quoted
 
 KIND = "twd-model"
 FORMAT_VERSION = 2
-PARTS: dict[str, Any] = {"scorecard": ScorecardPart, "table": TablePart, "plan": PlanPart}  # by method
+PARTS: dict[str, Any] = {
+    "scorecard": ScorecardPart,
+    "table": TablePart,
+    "plan": PlanPart,
+    "ensemble": EnsemblePart,
+}
 REFIT = "Restore it from a copy, or make it again with twd fit."
 
 
@@ -76,6 +75,7 @@ class Heading(Version):
     rule: Rule
     actions: list[ActionPart]
     attributes: list[AttributePart]
+    points_to_double: Annotated[float, Meta(ge=0.1, le=1000)]
     roles: Carried = ()
     positive: Count | None = None
     fingerprint: FingerprintPart | None = None
@@ -113,6 +113,7 @@ def model_bytes(model: Model) -> bytes:
         costs.rule,
         actions,
         list(map(AttributePart.of, predictor.attributes)),
+        float(predictor.points_to_double),
         model.carried,
         model.positive,
         None if model.fingerprint is None else FingerprintPart.of(model.fingerprint),
@@ -167,6 +168,7 @@ def _model(heading: Heading, own_part: Any) -> Model:
     attributes = tuple(attribute.read() for attribute in heading.attributes)
     distinct([attribute.name for attribute in attributes], "attributes")
     predictor = msgspec.convert(own_part, PARTS[heading.method]).read(attributes, class_sizes)
+    predictor = replace(predictor, points_to_double=heading.points_to_double)
     require((heading.positive or 0) < len(class_sizes), "'positive' is out of range")
     reading = heading.decision, heading.exact_values, tuple(heading.missing), heading.roles
     fingerprint = None if heading.fingerprint is None else heading.fingerprint.read()

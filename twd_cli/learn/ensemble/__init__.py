@@ -1,0 +1,1 @@
+"""Learning the ensemble, which is also the scorecard's teacher."""

@@ -1,0 +1,72 @@
+"""The teacher as a model that can be saved, and that answers without scikit-learn."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from twd_cli.core.arrays import Floats
+from twd_cli.learn.ensemble.families import Addend
+from twd_cli.learn.ensemble.logistic import Reals
+from twd_cli.learn.ensemble.teacher import Teacher
+from twd_cli.learn.ensemble.trees import Forest
+from twd_cli.learn.levels import with_support
+from twd_cli.models.ensemble import Ensemble, Tree
+from twd_cli.models.levels import levels_in
+
+DIGITS = 4  # of log-odds
+
+
+def as_ensemble(teacher: Teacher) -> Ensemble:
+    table, features = teacher.table, teacher.features
+    attributes = tuple(
+        with_support(a, column, table.weights)
+        for a, column in zip(features.attributes, table.attributes, strict=True)
+    )
+
+    def log_odds(scores: Reals) -> Floats:
+        by_class = teacher.by_class(scores)
+        return np.asarray((by_class - by_class[..., :1]).round(DIGITS) + 0.0)
+
+    base, effects = sum(addend.base for addend in teacher.addends) + teacher.shift, []
+    by_level = np.split(
+        np.sum([addend.by_level for addend in teacher.addends], axis=0), np.cumsum(features.sizes)[:-1]
+    )
+    for attribute, scores, met in zip(attributes, by_level, features.support, strict=True):
+        # Scores are against the mean row, so a level that training never met can have none.
+        typical = np.average(scores, axis=0, weights=attribute.support)
+        base = base + typical
+        effects.append(log_odds(np.where(met[:, None] > 0, scores - typical, 0)))
+    rows = teacher.rows
+    points = teacher.axes.points(levels_in(rows.attributes, attributes), len(rows.weights))
+    mass = rows.weights * (table.class_sizes[table.class_sizes > 0] / rows.class_sizes)[rows.decision.codes]
+    trees = (
+        _tree(tree, log_odds(scores))
+        for addend in teacher.addends
+        for tree, scores in _by_node(addend, points, mass)
+    )
+    return Ensemble(attributes, table.class_sizes, log_odds(base), tuple(effects), teacher.axes, tuple(trees))
+
+
+def _by_node(addend: Addend, points: Reals, mass: Floats) -> Iterator[tuple[Any, Reals]]:
+    """Each tree, with [node, score] the mean over the rows that pass through it."""
+    start = 0
+    for tree in addend.forest.trees:
+        under = Forest((tree,)).basis.T
+        rows = np.bincount(tree.apply(points), mass, tree.node_count) + 1e-9 * (tree.children_left < 0)
+        sums = rows[:, None] * addend.by_leaf[start : start + tree.node_count]
+        scores = (under @ sums) / np.maximum(under @ rows, 1e-30)[:, None]
+        scores[0] = sums.sum(axis=0) / rows.sum()
+        start += tree.node_count
+        yield tree, scores
+
+
+def _tree(tree: Any, log_odds: Floats) -> Tree:
+    is_leaf, own = tree.children_left < 0, np.arange(tree.node_count)[:, None]
+    children = np.where(is_leaf[:, None], own, np.column_stack([tree.children_left, tree.children_right]))
+    return Tree(
+        np.where(is_leaf, 0, tree.feature),
+        np.where(is_leaf, 0, np.floor(tree.threshold)).astype(np.int64),
+        children,
+        log_odds,
+    )

@@ -1,0 +1,27 @@
+"""A fitted predictor, with what was found on the way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import NamedTuple
+
+from twd_cli.models.answers import Predictor
+
+
+class Length(NamedTuple):
+    """A model that was, or could have been, fitted."""
+
+    name: str
+    terms: int | None
+    inner_cost: float
+    is_chosen: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Learned:
+    predictor: Predictor
+    estimates: dict[str, Fraction | float] = field(
+        default_factory=dict
+    )  # by method tried: its inner cost per row
+    standard_error: float = 0.0  # of the ensemble's estimate
+    lengths: Sequence[Length] = ()

@@ -1,0 +1,129 @@
+"""Older model files, brought into today's format as they are read."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+from math import log
+from typing import Any
+
+import msgspec
+import numpy as np
+from msgspec import Struct
+
+from twd_cli.core.costs import DEFERRALS
+from twd_cli.models.saved.schema import AttributePart, Count, Points, require, shaped
+from twd_cli.models.saved.scorecard import ScorecardPart
+
+Json = dict[str, Any]
+
+
+class _Attribute1(Struct):
+    name: str
+    cuts: list[float] | None = None
+    values: list[str] = []
+    numeric: bool = False
+
+
+class _Effect1(Struct):
+    points: list[list[Points]]  # [level, class]
+    support: list[Count]
+
+
+class _Conjunction1(Struct, rename={"conditions": "if"}):
+    conditions: list[Json]
+    points: list[Points]
+    support: Count
+
+
+class _Scorecard1(Struct):
+    base: list[Points]
+    effects: list[_Effect1]
+    conjunctions: list[_Conjunction1]
+
+
+class _File1(Struct):
+    attributes: list[_Attribute1]
+    actions: list[Json]
+    class_sizes: list[Count]
+
+
+def from_version_1(content: Json) -> Json:
+    """Version 1 knew no kinds.
+
+    A column of few numbers had a level for each, in no order, as a code has now.
+    """
+    old = msgspec.convert(content, _File1)
+    attributes: list[Json] = [
+        {"name": a.name, "kind": "number", "cuts": a.cuts}
+        if a.cuts is not None
+        else {"name": a.name, "kind": "code" if a.numeric else "category", "values": a.values}
+        for a in old.attributes
+    ]
+    if content["method"] == "scorecard":
+        card = msgspec.convert(content.get("scorecard"), _Scorecard1)
+        require(len(card.effects) == len(attributes), "'effects' has the wrong length")
+        for attribute, effect in zip(attributes, card.effects, strict=True):
+            attribute["support"] = effect.support
+        content = content | {"scorecard": _scorecard(card, old, attributes)}
+    actions = [action | {"stance": "defer"} if _defers(action) else action for action in old.actions]
+    has_deferral = content.get("rule") == "min-risk" and actions != old.actions
+    return content | {
+        "attributes": attributes,
+        "actions": actions,
+        "missing": [],
+        "points_to_double": log(2),
+        **({"rule": "deferment"} if has_deferral else {}),
+    }
+
+
+def _scorecard(card: _Scorecard1, old: _File1, attributes: list[Json]) -> Json:
+    """Version 1 worked out the points for a gap each time it was read. Now they stand in the file."""
+    blank = [[0] * len(card.base)] * len(attributes)
+    part = msgspec.convert(
+        {"base": card.base, "terms": list(_terms(card, old.attributes)), "if_missing": blank}, ScorecardPart
+    )
+    sizes = np.array(old.class_sizes)
+    read = part.read(tuple(own.read() for own in msgspec.convert(attributes, list[AttributePart])), sizes)
+    return dict(
+        msgspec.to_builtins(
+            ScorecardPart.of(replace(read, points_to_double=log(2)).with_points_for_gaps(sizes))
+        )
+    )
+
+
+def _terms(card: _Scorecard1, attributes: list[_Attribute1]) -> Iterator[Json]:
+    """Version 1 had points for every level. Neighbouring intervals with the same points are one line."""
+
+    def term(conditions: list[Json], points: list[float], support: int) -> Json:
+        return {
+            "if": conditions,
+            "points": points,
+            "support": support,
+            "mean": support / sum(card.effects[0].support),
+        }
+
+    for index, (attribute, effect) in enumerate(zip(attributes, card.effects, strict=True)):
+        points, last_interval = (
+            shaped(effect.points, "points", len(effect.support), len(card.base)),
+            len(attribute.cuts or []),
+        )
+        starts = [
+            at
+            for at in range(len(points))
+            if not 0 < at <= last_interval or (points[at] != points[at - 1]).any()
+        ]
+        for start, stop in pairwise([*starts, len(points)]):
+            if points[start].any():
+                condition = {"attribute": index, "levels": list(range(start, stop))}
+                yield term([condition], effect.points[start], sum(effect.support[start:stop]))
+    for joint in card.conjunctions if attributes else ():
+        yield term(joint.conditions, joint.points, joint.support)
+
+
+def _defers(action: Json) -> bool:
+    """Version 1 took an action called refer, and the like, for a decision."""
+    return (
+        action.get("stance") == "accept"
+        and action.get("class", 0) is None
+        and str(action.get("name")).lower() in DEFERRALS
+    )

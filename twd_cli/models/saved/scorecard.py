@@ -1,0 +1,87 @@
+"""A scorecard in the model file."""
+
+from dataclasses import astuple
+from typing import Annotated, Self
+
+import msgspec
+import numpy as np
+from msgspec import Meta
+
+from twd_cli.core.arrays import Ints
+from twd_cli.models.levels import Condition, Levels
+from twd_cli.models.saved.schema import Count, FilePart, Points, require, require_support, shaped
+from twd_cli.models.scorecard import Scorecard
+from twd_cli.models.terms import Slope, Term
+
+MOST_STEPS = 1000
+
+
+class ConditionPart(FilePart):
+    attribute: Count
+    levels: list[Count]
+
+    def read(self, attributes: tuple[Levels, ...]) -> Condition:
+        require(self.attribute < len(attributes), "'attribute' is out of range")
+        size = attributes[self.attribute].size
+        levels = shaped(self.levels, "levels", len(self.levels), below=size)
+        return Condition(self.attribute, np.isin(np.arange(size), levels))
+
+
+class SlopePart(FilePart):
+    attribute: Count
+    low: float
+    step: Annotated[float, Meta(gt=0)]
+    steps: Annotated[int, Meta(ge=1, le=MOST_STEPS)]
+    otherwise: Annotated[int, Meta(ge=0, le=MOST_STEPS)]
+
+    def read(self, attributes: tuple[Levels, ...]) -> Slope:
+        require(self.attribute < len(attributes), "'attribute' is out of range")
+        require(attributes[self.attribute].kind.name == "number", "a slope is not on a number")
+        return Slope(*msgspec.structs.astuple(self))
+
+
+class TermPart(FilePart, rename={"conditions": "if"}):
+    conditions: list[ConditionPart]
+    points: list[Points]
+    support: Count
+    mean: Annotated[float, Meta(ge=0, le=MOST_STEPS)]
+    class_rows: list[Count] | None = None
+    slope: SlopePart | None = None
+
+    @classmethod
+    def of(cls, term: Term) -> Self:
+        conditions = [ConditionPart(c.attribute, np.flatnonzero(c.allows).tolist()) for c in term.conditions]
+        rows = None if term.class_rows is None else term.class_rows.tolist()
+        slope = None if term.slope is None else SlopePart(*astuple(term.slope))
+        return cls(conditions, term.points.tolist(), term.support, term.mean, rows, slope)
+
+    def read(self, attributes: tuple[Levels, ...], classes: int) -> Term:
+        require(self.conditions or self.slope is not None, "a term has neither a condition nor a slope")
+        return Term(
+            tuple(condition.read(attributes) for condition in self.conditions),
+            None if self.slope is None else self.slope.read(attributes),
+            shaped(self.points, "points", classes),
+            self.support,
+            None if self.class_rows is None else shaped(self.class_rows, "class_rows", classes),
+            self.mean,
+        )
+
+
+class ScorecardPart(FilePart):
+    base: list[Points]
+    terms: list[TermPart]
+    if_missing: list[list[Points]]
+
+    @classmethod
+    def of(cls, card: Scorecard) -> Self:
+        return cls(
+            card.base.tolist(), list(map(TermPart.of, card.terms)), [own.tolist() for own in card.if_missing]
+        )
+
+    def read(self, attributes: tuple[Levels, ...], class_sizes: Ints) -> Scorecard:
+        require_support(attributes, class_sizes)
+        terms = tuple(term.read(attributes, len(class_sizes)) for term in self.terms)
+        gaps = shaped(self.if_missing, "if_missing", len(attributes), len(class_sizes))
+        return Scorecard(
+            attributes, class_sizes, shaped(self.base, "base", len(class_sizes)), terms, list(gaps)
+        )

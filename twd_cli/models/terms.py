@@ -1,0 +1,60 @@
+"""The lines of a scorecard."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+
+import numpy as np
+
+from twd_cli.core.arrays import Bools, Floats, Ints
+from twd_cli.models.levels import Condition, holds
+
+
+@dataclass(frozen=True)
+class Slope:
+    """Counts the full steps of a number above `low`, up to so many."""
+
+    attribute: int
+    low: float
+    step: float
+    steps: int
+    otherwise: int  # the count for a cell that holds no number: a typical row's, if training had gaps
+
+    @cached_property
+    def edges(self) -> Floats:
+        """Where each step is full. They are added in decimal, as a person would: 0.1 and 0.2 give 0.3."""
+        low, step = Decimal(repr(self.low)), Decimal(repr(self.step))
+        return np.array([float(low + step * count) for count in range(1, self.steps + 1)])
+
+    def count(self, numbers: Floats) -> Ints:
+        return np.where(np.isnan(numbers), self.otherwise, self.edges.searchsorted(numbers, side="right"))
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """A row that meets the conditions gets the points: once, or for each step of the slope."""
+
+    conditions: tuple[Condition, ...]
+    slope: Slope | None
+    points: Floats  # [class]
+    support: int = 0  # training rows that got them
+    class_rows: Ints | None = None  # [class] of those; format 1 did not keep them
+    mean: float = 0.0  # how many times the mean training row got them
+
+    @cached_property
+    def attributes(self) -> tuple[int, ...]:
+        slope = () if self.slope is None else (self.slope.attribute,)
+        return (*(condition.attribute for condition in self.conditions), *slope)
+
+    def variance(self, classes: Bools) -> float:
+        """Of its points over the training rows. A slope's counts are taken to be spread evenly."""
+        spread = self.mean * (self.slope.steps - self.mean) / 3 if self.slope else self.mean * (1 - self.mean)
+        return float(np.ptp(self.points[classes]) ** 2 * spread)
+
+    def times(self, levels: Sequence[Ints], numbers: Mapping[int, Floats]) -> Ints | Bools:
+        """[entry] how many times it gets the points."""
+        if self.slope is None:
+            return holds(self.conditions, levels)
+        count = self.slope.count(numbers[self.slope.attribute])
+        return count * holds(self.conditions, levels) if self.conditions else count
