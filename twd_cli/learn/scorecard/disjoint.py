@@ -12,7 +12,7 @@ from twd_cli.learn.scorecard.search import Search, Selection
 from twd_cli.learn.scorecard.weighing import Weighing
 
 MOST_SETS = 12  # more make too many groups to merge in pairs
-MOST_LOST = 1.5  # for each line that is rewritten, in a term's prices
+MOST_LOST = 3  # for each line that is rewritten, in a term's prices
 
 
 def with_disjoint_sets(search: Search, selection: Selection, price: float) -> Selection:

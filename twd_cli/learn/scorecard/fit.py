@@ -27,7 +27,8 @@ from twd_cli.options import CardLimits, FitOptions
 LEAST_GAIN = 0.2  # less could not be told from none by any data
 LEAST_GAIN_SHARE = 0.0007  # of the teacher's own held-out loss
 LEAST_GAIN_A_ROW = 0.0001
-PAGE, PAGE_IF_MORE_CLASSES, DEARER_PAST_THE_PAGE = 20, 40, 2.0  # terms, terms, and times the price
+PAGE, PAGE_IF_MORE_CLASSES = 20, 40  # terms
+DEARER = {1.5: 4, 1: 2}  # past so many pages, so many times the price
 KEENER = 2  # how much less will do, where the user has named a length
 MOST_TERMS, MOST_TERMS_A_CLASS, LONGEST = 60, 10, 200
 FEWEST_ROWS = 20  # that meet a term; down to a twentieth of a small table
@@ -56,8 +57,11 @@ class Distiller:
             PAGE if classes == 2 else PAGE_IF_MORE_CLASSES,
             min(MOST_TERMS + MOST_TERMS_A_CLASS * classes, LONGEST),
         )
-        needed = search.run(DEARER_PAST_THE_PAGE * self.price, most, start)
-        return needed if len(needed.drafts) >= page else search.run(self.price, page, needed)
+        for pages, times in DEARER.items():
+            start, most = search.run(times * self.price, most, start), int(pages * page)
+            if len(start.drafts) >= most:
+                return start
+        return search.run(self.price, most, start)
 
     def card(self, search: Search, selection: Selection, is_rough: bool = False) -> Scorecard:
         """A rough one is only to be priced, so it sees no more rows than the teacher did."""
