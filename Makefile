@@ -22,6 +22,7 @@ bench: .venv/.bench,report
 	$(BIN)/python -m benchmarks.commands
 	$(BIN)/python -m benchmarks.reducts
 	$(BIN)/python -m benchmarks.learning
+	$(BIN)/python -m benchmarks.amounts
 
 docs: .venv/.plain
 	$(BIN)/python tests/reference.py > docs/commands.md

@@ -1,8 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -22,7 +24,10 @@ def cases():
     "estimator", [ThreeWayClassifier((4, 1)), ThreeWayClassifier(None, LogisticRegression())]
 )
 def test_scikit_learns_checks(estimator):
-    results = check_estimator(estimator)
+    reason = "a weight of k is one observation, not k repeats"
+    results = check_estimator(
+        estimator, expected_failed_checks={"check_sample_weight_equivalence_on_dense_data": reason}
+    )
     assert sum(result["status"] == "passed" for result in results) > 40
 
 
@@ -125,3 +130,29 @@ def test_a_search_can_go_by_the_costs(cases):
     decided = search.best_estimator_.decide(X)
     assert search.best_params_ == {"estimator__C": 1}
     assert search.score(X, y) == pytest.approx(-np.select([decided == "defer", decided != y], [1, 4]).mean())
+
+
+def test_weights_are_routed_and_restore_the_base_rate(cases):
+    X, y = cases
+    weights = np.where(y == "well", 9.0, 1.0)
+    with sklearn.config_context(enable_metadata_routing=True):
+        own = ThreeWayClassifier((4, 1)).set_fit_request(sample_weight=True)
+        wrapping = ThreeWayClassifier((4, 1), LogisticRegression().set_fit_request(sample_weight=True))
+        for classifier in (own, wrapping):
+            ill = make_pipeline(classifier).fit(X, y, sample_weight=weights).predict_proba(X)[:, 0]
+            assert np.average(ill, weights=weights) == pytest.approx(
+                np.average(y == "ill", weights=weights), abs=0.02
+            )
+
+
+@pytest.mark.parametrize("inner", [None, LogisticRegression()])
+def test_costs_follow_a_column_of_x(cases, inner):
+    X, y = pd.DataFrame(cases[0], columns=["a", "b"]).assign(size=np.arange(200.0)), cases[1]
+    costs = {"ill": {"ill": 0, "well": "size", "ask": 7}, "well": {"ill": 30, "well": 0, "ask": 7}}
+    classifier = ThreeWayClassifier(costs, inner, {"id": "none"}).fit(X, y)
+    ill = classifier.predict_proba(X)[:, 0]
+    risks = np.column_stack([30 * (1 - ill), ill * X["size"], np.full(200, 7)])
+    assert classifier.risk(X) == pytest.approx(risks)
+    assert classifier.predict(X).tolist() == np.where(risks[:, 0] <= risks[:, 1], "ill", "well").tolist()
+    paid = np.choose(risks.argmin(axis=1), [30 * (y == "well"), X["size"] * (y == "ill"), 7])
+    assert twd_cli.cost_scorer(costs)(classifier, X, y) == pytest.approx(-paid.mean())

@@ -8,11 +8,14 @@ from typing import Any, Self, Unpack, cast
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.utils import Tags, get_tags
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
+    _check_sample_weight,
     check_array,
     check_consistent_length,
     check_is_fitted,
@@ -25,14 +28,15 @@ from twd_cli.api.fit import fit_counted
 from twd_cli.api.inputs import CostSource, Inputs
 from twd_cli.api.model import Fitted
 from twd_cli.core.arrays import Floats, Ints, as_texts
-from twd_cli.core.bill import Bill
 from twd_cli.core.costs import CostMatrix, error_costs
 from twd_cli.core.counts import Column
 from twd_cli.core.kernel import decide, weigh
 from twd_cli.decisions.predictions import Predictions
 from twd_cli.errors import InputError, UsageError
 from twd_cli.options import LearningOptions, ReadingOptions
+from twd_cli.reading.cells.row_numbers import RowNumbers
 from twd_cli.reading.cells.values import match_labels
+from twd_cli.reading.table import TableReader
 from twd_cli.words import listed, quoted
 
 
@@ -52,7 +56,10 @@ class ThreeWayClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  #
         self.estimator = estimator
         self.options = options
 
-    def fit(self, X: ArrayLike, y: ArrayLike, **fit_params: Any) -> Self:
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, **fit_params: Any
+    ) -> Self:
+        """A weight is as `--weight`: the row is still one observation. One of 0 leaves the row out."""
         validate_data(self, X, y, skip_check_array=True)
         labels = check_array(column_or_1d(y, warn=True), dtype=None, ensure_2d=False, input_name="y")
         inputs = _inputs(**self.options or {})
@@ -61,19 +68,34 @@ class ThreeWayClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  #
         self.costs_, self.places_ = _costs_over(self.classes_, self.costs, inputs)
         self.actions_ = _actions(self.costs_, self.classes_, self.places_)
         # Labels that are one class to the costs share its probability as they shared its rows.
-        sizes = np.bincount(truth)
+        weights = (
+            None
+            if sample_weight is None
+            else _check_sample_weight(sample_weight, labels, ensure_non_negative=True)
+        )
+        sizes = np.bincount(truth, weights) + 1e-300
         self.shares_ = sizes / np.bincount(self.places_, sizes)[self.places_]
         if self.estimator is None:
             if fit_params:
                 raise UsageError(f"The scorecard does not take {listed(fit_params)}.")
             self.model_ = self._scorecard(
-                inputs, self._frame(X, reset=True), str(getattr(y, "name", None) or "class"), truth
+                inputs, self._frame(X, reset=True), str(getattr(y, "name", None) or "class"), truth, weights
             )
         else:
             inner = clone(self.estimator)
             inner = inner if hasattr(inner, "predict_proba") else CalibratedClassifierCV(inner)
-            self.estimator_ = inner.fit(X, labels, **fit_params)
+            params = fit_params if weights is None else {"sample_weight": weights, **fit_params}
+            if get_config()["enable_metadata_routing"]:
+                params = process_routing(self, "fit", **params).estimator.fit
+            self.estimator_ = inner.fit(X, labels, **params)
         return self
+
+    def get_metadata_routing(self) -> Any:
+        """The weights go to the estimator that it wraps, if that asks for them; or else to the scorecard."""
+        if self.estimator is None:
+            return super().get_metadata_routing()
+        mapping = MethodMapping().add(caller="fit", callee="fit")
+        return MetadataRouter(owner=type(self).__name__).add(estimator=self.estimator, method_mapping=mapping)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """[row, class] in the order of `classes_`."""
@@ -84,11 +106,11 @@ class ThreeWayClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  #
 
     def risk(self, X: ArrayLike) -> Floats:
         """[row, action] expected cost, in the order of `actions_`."""
-        return decide(self._beliefs(X), self.costs_).risk
+        return decide(self._beliefs(X), _of_rows(self.costs_, X)).risk
 
     def decide(self, X: ArrayLike) -> NDArray[Any]:
         """[row] its action of least risk, deferring included. An action named after a class is that label."""
-        action = decide(self._beliefs(X), self.costs_).action
+        action = decide(self._beliefs(X), _of_rows(self.costs_, X)).action
         return np.asarray(self.actions_[action])
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
@@ -97,15 +119,23 @@ class ThreeWayClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  #
         if not set(self.places_) <= set(accepting):
             return np.asarray(self.classes_[(beliefs[:, self.places_] * self.shares_).argmax(axis=1)])
         actions, labels = np.unique([accepting[place] for place in self.places_], return_index=True)
-        return np.asarray(self.classes_[labels[decide(beliefs, self.costs_.only(actions.tolist())).action]])
+        return np.asarray(
+            self.classes_[labels[decide(beliefs, _of_rows(self.costs_, X).only(actions.tolist())).action]]
+        )
 
-    def _scorecard(self, inputs: Inputs, frame: pd.DataFrame, decision: str, truth: Ints) -> Fitted:
+    def _scorecard(
+        self, inputs: Inputs, frame: pd.DataFrame, decision: str, truth: Ints, weights: Floats | None
+    ) -> Fitted:
         check_consistent_length(frame, truth)
         while decision in frame:
             decision += "_"
         inputs.options["decision"] = decision
         inputs.options.setdefault("method", "scorecard")
-        table = inputs.table(frame.assign(**{decision: self.places_[truth]}))
+        frame = frame.assign(**{decision: self.places_[truth]})
+        if weights is not None:
+            inputs.options["weight"] = f"twd_weight_of_{decision}"
+            frame = frame.assign(**{f"twd_weight_of_{decision}": weights})[weights > 0]
+        table = inputs.table(frame, amounts=self.costs_.columns, costs=self.costs_.name)
         places = np.array(table.counts.classes, dtype=np.int16)[table.counts.decision.codes]
         counts = replace(table.counts, decision=Column(decision, as_texts(self.costs_.classes), places))
         return fit_counted(inputs, replace(table, counts=counts), self.costs_)
@@ -150,13 +180,22 @@ def cost_scorer(costs: CostSource) -> Callable[[Any, ArrayLike, ArrayLike], floa
     return partial(_minus_cost, costs)
 
 
-def _minus_cost(given: CostSource, estimator: Any, X: ArrayLike, y: ArrayLike) -> float:
+def _minus_cost(
+    given: CostSource, estimator: Any, X: ArrayLike, y: ArrayLike, sample_weight: Any = None
+) -> float:
     labels = np.union1d(estimator.classes_, y)
     costs, places = _costs_over(labels, given, Inputs({}))
     beliefs = _by_cost_row(estimator.predict_proba(X), places[labels.searchsorted(estimator.classes_)], costs)
-    return -float(
-        Bill.of(places[labels.searchsorted(column_or_1d(y))], decide(beliefs, costs).action, 1, costs).mean
-    )
+    truth, costs = places[labels.searchsorted(column_or_1d(y))], _of_rows(costs, X)
+    return -float(np.average(costs.charged(truth, decide(beliefs, costs).action), weights=sample_weight))
+
+
+def _of_rows(costs: CostMatrix, X: Any) -> CostMatrix:
+    """Costs that follow amounts find them by name among the columns of X."""
+    if not costs.formulas:
+        return costs
+    table = TableReader(pd.DataFrame(X), {}, "new rows")
+    return cast(tuple[CostMatrix, object], table.rejects.sound(table.whole(), RowNumbers(table, costs).of))[0]
 
 
 @checked

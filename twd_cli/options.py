@@ -70,7 +70,15 @@ class TableOptions(AttributeOptions, total=False):
     scheduler: Text
 
 
-class LearningOptions(TableOptions, total=False):
+class WeightedOptions(TableOptions, total=False):
+    weight: Name
+
+
+class ScoreOptions(RowOptions, total=False):
+    weight: Name
+
+
+class LearningOptions(WeightedOptions, total=False):
     """For a table that a model learns from, or is judged on."""
 
     method: Method

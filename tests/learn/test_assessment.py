@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from builders import counts_of
 
+from twd_cli.core.capacity import Capacity
 from twd_cli.core.costs import error_costs
 from twd_cli.evaluation.assessment import Assessment
 from twd_cli.evaluation.priced_rows import PricedRows
@@ -44,7 +45,7 @@ def test_a_capacity_defers_the_rows_that_save_most_even_within_an_entry():
     table = fit_table(counts_of(past, weights=[5, 5, 7, 3, 9, 1]), FitOptions())
     held = counts_of([("x", "yes"), ("y", "yes"), ("z", "no")], classes=COSTS.classes, weights=[2, 5, 3])
     outcomes = PricedRows.of(held, held.weights, Model(table, COSTS, "d").as_fitted(), 1)
-    limited = Assessment(held, outcomes, COSTS, places=4)
+    limited = Assessment(held, outcomes, COSTS, Capacity.of(4, COSTS))
     assert limited.charges.bill.confusion.tolist() == [[3, 0, 0], [3, 0, 4]]
     assert limited.expected_cost == pytest.approx((4 * 1 + 3 * 1.2 + 3 * 0.4) / 10)
     shares, costs = limited.deferral_curve()

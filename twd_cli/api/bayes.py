@@ -10,6 +10,7 @@ from twd_cli.core.batch import Batch
 from twd_cli.core.costs import error_costs
 from twd_cli.decisions.bayes import BayesDecisions
 from twd_cli.options import ReadingOptions, Switch
+from twd_cli.reading.cells.row_numbers import RowNumbers
 from twd_cli.reading.inputs.likelihoods import read_evidence
 from twd_cli.reading.inputs.priors import Priors, in_class_order, read_priors
 from twd_cli.reading.inputs.score_columns import class_columns
@@ -39,5 +40,7 @@ def bayes(
     batch = table.whole()
     evidence = table.rejects.sound(batch, lambda rows: read_evidence(table, rows, names, ordered, log))
     assert evidence is not None
+    own = table.rejects.sound(batch, RowNumbers(table, matrix).of)
+    assert own is not None
     rows = Batch(batch.names, batch.arrays, frame=batch.frame)  # without the way back to the file
-    return Result(BayesDecisions(matrix, table.name, rows, names, ordered, evidence), bayes_document, inputs)
+    return Result(BayesDecisions(own[0], table.name, rows, names, ordered, evidence), bayes_document, inputs)

@@ -7,6 +7,7 @@ from twd_cli.amounts import Amount, as_amount
 from twd_cli.api.checks import checked
 from twd_cli.api.inputs import CostSource, Inputs
 from twd_cli.api.result import Result
+from twd_cli.api.roles import At, costs_at
 from twd_cli.core.costs import error_costs
 from twd_cli.decisions.outcome import CostsReadBack, CostsToStartFrom
 from twd_cli.options import ReadingOptions, TableOptions
@@ -16,15 +17,18 @@ from twd_cli.views.costs import costs_document, starter_document
 
 
 @checked
-def costs(costs: CostSource, *, priors: Priors | None = None, **options: Unpack[ReadingOptions]) -> Result:
+def costs(
+    costs: CostSource, *, priors: Priors | None = None, at: At = None, **options: Unpack[ReadingOptions]
+) -> Result:
     """What a cost file says: its thresholds, its decision surfaces, and the actions that never win.
 
+    Costs that follow a row's amounts have those only `at` some values.
     Sections: summary, matrix, acceptance, surfaces.
     """
     inputs, typed = Inputs(options), None if priors is None else read_priors(priors)
     matrix = inputs.costs(costs, own_layout=True).matrix(list(typed or ()))
     ordered = None if typed is None else in_class_order(typed, matrix.classes)
-    return Result(CostsReadBack(matrix, ordered), costs_document, inputs)
+    return Result(CostsReadBack(costs_at(matrix, at), ordered, matrix), costs_document, inputs)
 
 
 @checked

@@ -8,11 +8,12 @@ from twd_cli.api.checks import checked
 from twd_cli.api.inputs import Costs, CostSource, Inputs
 from twd_cli.api.result import Result
 from twd_cli.core.capacity import Capacity
-from twd_cli.core.costs import CostMatrix
+from twd_cli.core.costs import CostMatrix, error_costs
 from twd_cli.decisions.stream import DecidedScores
 from twd_cli.errors import InputError, UsageError
 from twd_cli.learn.calibration import Calibration, fit_calibration
-from twd_cli.options import Label, Names, RowOptions, Switch, split_names
+from twd_cli.options import Label, Names, ScoreOptions, Switch, split_names
+from twd_cli.reading.cells.row_numbers import RowNumbers
 from twd_cli.reading.inputs.cost_file import CostFile
 from twd_cli.reading.inputs.score_columns import (
     class_columns,
@@ -41,7 +42,7 @@ def decide(
     calibrate: TableSource | None = None,
     capacity: Amount | None = None,
     reread: Switch = True,
-    **options: Unpack[RowOptions],
+    **options: Unpack[ScoreOptions],
 ) -> Result:
     """Give each row its action of least risk, from a column of probabilities for each class.
 
@@ -61,7 +62,12 @@ def decide(
     limit = None if capacity is None else Capacity.of(capacity, matrix)
     source = _score_file(table, matrix.classes, truth, named, logits)
     calibration = None if calibrate is None else _calibration(inputs.reader(calibrate, "list"), source, named)
-    return Result(DecidedScores(matrix, table, truth, limit, source, calibration), decide_document, inputs)
+    # Beside --calibrate, the weights too may stand in the labelled file alone.
+    lacks_weight = calibrate is not None and table.find(str(options.get("weight"))) is None
+    numbers = RowNumbers(table, matrix, None if lacks_weight else table.named("weight"))
+    return Result(
+        DecidedScores(matrix, table, truth, limit, numbers, source, calibration), decide_document, inputs
+    )
 
 
 def _matrix(
@@ -97,7 +103,8 @@ def _score_file(
 def _calibration(past: TableReader, like: ScoreFile, named: Mapping[str, str]) -> Calibration:
     decision, classes = past.named("decision"), like.classes
     file = _score_file(past, classes, decision, named, like.logits)
-    others = [name for name in past.names if name not in file.columns]
+    weighing = RowNumbers(past, error_costs(classes), past.named("weight"))
+    others = [name for name in past.names if name not in (*file.columns, weighing.weight)]
     if not decision and len(others) != 1:
         raise UsageError(
             f"--calibrate needs the true classes in {past.name}: name their column with --decision.",
@@ -105,14 +112,22 @@ def _calibration(past: TableReader, like: ScoreFile, named: Mapping[str, str]) -
         )
     read = past.rejects.sound(
         past.whole(),
-        lambda rows: (file.read(rows)[0], read_truth(rows, decision or others[0], classes, past)),
+        lambda rows: (
+            file.read(rows)[0],
+            read_truth(rows, decision or others[0], classes, past),
+            weighing.of(rows)[1],
+        ),
     )
     if read is None:
         raise past.no_rows()
-    scores, truth = read
+    scores, truth, weights = read
     if absent := [name for index, name in enumerate(classes) if index not in truth]:
         raise InputError(
             f"{past.name} has no row of the class {listed(absent)}, so calibrating would rule it out.",
             "Give --calibrate past scores with rows of every class.",
         )
-    return fit_calibration(file.logarithms(scores[truth >= 0]), truth[truth >= 0])
+    return fit_calibration(
+        file.logarithms(scores[truth >= 0]),
+        truth[truth >= 0],
+        None if weights is None else weights[truth >= 0],
+    )

@@ -1,7 +1,7 @@
 """The cost to expect: of a way of fitting, of a saved model, or of actions from elsewhere."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Annotated, Any, Unpack, cast
@@ -12,7 +12,7 @@ from twd_cli.amounts import Amount
 from twd_cli.api.checks import checked
 from twd_cli.api.inputs import Costs, CostSource, Inputs, ModelSource, PriceSource, prices_of, under
 from twd_cli.api.result import Result
-from twd_cli.api.roles import carried_by, with_remembered
+from twd_cli.api.roles import carried_amounts, carried_by, with_remembered
 from twd_cli.api.training import CARD_LIMITS, fit_options, named_positive, training_table
 from twd_cli.core.capacity import Capacity
 from twd_cli.core.charges import Charges
@@ -98,7 +98,11 @@ def evaluate(
         raise UsageError("--test-from makes one split, so it needs --time COL, and takes no --folds.")
     else:
         outcome = _cross_validated(
-            inputs, *inputs.table_under(inputs.costs(costs), table), options, price_file, capacity
+            inputs,
+            *inputs.table_under(inputs.costs(costs), table, by_row=True),
+            options,
+            price_file,
+            capacity,
         )
     return Result(outcome, evaluate_document, inputs)
 
@@ -108,15 +112,14 @@ def _refuse_beside(flag: str, others: Mapping[str, object]) -> None:
         raise UsageError(f"{flag} is scored as it stands, so {listed(given)} cannot apply.")
 
 
-def _limit(capacity: Amount | None, costs: CostMatrix) -> Callable[[int], int | None]:
-    """From the rows priced to the places for them."""
+def _limit(capacity: Amount | None, costs: CostMatrix) -> Capacity | None:
     costs.require_one_action("evaluate")
-    return (lambda rows: None) if capacity is None else Capacity.of(capacity, costs).places
+    return None if capacity is None else Capacity.of(capacity, costs)
 
 
 def _given_actions(inputs: Inputs, source: TableSource, rule: Costs) -> Evaluation:
     inputs.options["attributes"] = ()
-    table, costs = inputs.table_under(rule, source, reread=True)
+    table, costs = inputs.table_under(rule, source, reread=True, by_row=True)
     costs.require_one_action("evaluate")
     taken = read_actions(table, costs)
     if not (counts := table.counts.take(np.flatnonzero(taken >= 0))).rows:
@@ -141,7 +144,8 @@ def _saved(
         _limit(capacity, use.costs),
         with_remembered(carried_by(reader, inputs.options), use.model, reader),
     )
-    table, as_read = count_for_models(reader, uses, carried, allow_unseen)
+    amounts = carried_amounts(reader, use.costs.columns, use.costs.name)
+    table, as_read = count_for_models(reader, uses, carried + amounts, allow_unseen)
     inputs.counted(table)
     named = named_positive(inputs, table.counts)
     positive = use.positive if named is None else named
@@ -156,7 +160,7 @@ def _saved(
             counts,
             PricedRows.of(counts, counts.weights, own, positive, prices),
             own.costs,
-            limit(counts.rows),
+            limit,
         )
 
     champion, *others = map(assessed, uses, as_read)
@@ -199,10 +203,7 @@ def _cross_validated(
     counts, fitting, most = table.counts, fit_options(inputs, table), options.get("folds") or FOLDS
     folds = _folds(table, most, fitting.seed, options.get("test_from"))
     found = cross_validate(counts, folds, costs, fitting, prices, 1 if "test_from" in options else most)
-    assessed = {
-        key: Assessment(counts, rows, costs, limit(int(rows.weights.sum())))
-        for key, rows in found.priced.items()
-    }
+    assessed = {key: Assessment(counts, rows, costs, limit) for key, rows in found.priced.items()}
     own = "The plan" if prices else POLICY_NAMES["table"] if fitting.method == "table" else "The model"
     subject, *rivals = (
         Policy(key, POLICY_NAMES.get(key, own), each.charges) for key, each in assessed.items()

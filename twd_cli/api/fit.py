@@ -9,8 +9,10 @@ from twd_cli.api.inputs import CostSource, Inputs, PriceSource, prices_of, uncut
 from twd_cli.api.model import Fitted
 from twd_cli.api.output import check_model_path
 from twd_cli.api.training import fit_options, named_positive, training_table
+from twd_cli.core.charges import baseline_of
 from twd_cli.core.costs import CostMatrix
 from twd_cli.core.prices import PriceList
+from twd_cli.core.roles import Role
 from twd_cli.decisions.describe import describe
 from twd_cli.decisions.descriptions import Training
 from twd_cli.learn.giveaways import giveaways
@@ -47,7 +49,7 @@ def fit(
     """
     inputs = Inputs(options)
     price_file = inputs.prices(test_costs)
-    read, matrix = inputs.table_under(inputs.costs(costs), table)
+    read, matrix = inputs.table_under(inputs.costs(costs), table, by_row=True)
     if output is not None:
         check_model_path(output, inputs.paths)
     prices = prices_of(read, price_file) if price_file else None
@@ -84,11 +86,16 @@ def fit_counted(
         table.roles.decision,
         table.reader.exact,
         tuple(split_names(inputs.options.get("missing"))),
-        table.roles.carried,
+        tuple(pair for pair in table.roles.carried if pair[0] is not Role.AMOUNT),
         named_positive(inputs, table.counts),
         Fingerprint.of(table.counts.project(attribute.name for attribute in learned.predictor.attributes)),
     )
-    training = Training(table.facts, learned, giveaways(table.counts))
+    training = Training(
+        table.facts,
+        learned,
+        giveaways(table.counts),
+        None if costs.per_class else baseline_of(table.counts, costs),
+    )
     outcome = describe(ModelInUse(model, "the model", costs), training)
     return Fitted(outcome, model_document, inputs)
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from twd_cli.amounts import Amount, as_amount
 from twd_cli.api.output import check_output
-from twd_cli.api.roles import carried_by
+from twd_cli.api.roles import carried_amounts, carried_by
 from twd_cli.core.arrays import Floats
 from twd_cli.core.costs import CostMatrix, YaoCosts
 from twd_cli.core.prices import PriceList
@@ -20,6 +20,7 @@ from twd_cli.learn.new_rows import NewRows
 from twd_cli.models.model import Model, ModelInUse
 from twd_cli.models.saved.file import parse_model
 from twd_cli.options import Bins, CostOptions, FilePath, LearningOptions
+from twd_cli.reading.cells.row_numbers import sound_entries
 from twd_cli.reading.cells.values import match_labels
 from twd_cli.reading.counting.decision_table import DecisionTable, count_table
 from twd_cli.reading.faults import Rejects
@@ -67,14 +68,24 @@ class Inputs:
         self.notes += table.notes
         return table
 
-    def table(self, source: TableSource, reread: bool = False) -> DecisionTable:
+    def table(
+        self, source: TableSource, reread: bool = False, amounts: Sequence[str] = (), costs: str = ""
+    ) -> DecisionTable:
+        """`amounts` are the columns that the `costs` follow."""
         reader = self.reader(source, reread=reread)
-        return self.counted(count_table(reader, carried_by(reader, self.options)))
+        return self.counted(
+            count_table(reader, carried_by(reader, self.options) + carried_amounts(reader, amounts, costs))
+        )
 
     def table_under(
-        self, costs: Costs, source: TableSource, reread: bool = False
+        self, costs: Costs, source: TableSource, reread: bool = False, by_row: bool = False
     ) -> tuple[DecisionTable, CostMatrix]:
-        """The costs are read first, so that their faults are found before a long count."""
+        """The costs are read first, so that their faults are found before a long count.
+
+        `by_row` says that the caller can follow each row's amounts.
+        """
+        if isinstance(costs, CostFile) and by_row:
+            return matched(self.table(source, reread, costs.amounts, costs.name), costs)
         return matched(self.table(source, reread), costs)
 
     def binned(
@@ -152,7 +163,10 @@ def matrix_for(costs: Costs, classes: Sequence[str]) -> CostMatrix:
 
 def matched(table: DecisionTable, costs: Costs) -> tuple[DecisionTable, CostMatrix]:
     matrix = matrix_for(costs, table.counts.classes)
-    return table.with_classes(matrix.classes, matrix.name), matrix
+    if not table.counts.amounts:
+        matrix.require_one_matrix("This command")
+    table = table.with_classes(matrix.classes, matrix.name)
+    return table.only(sound_entries(table.reader, table.counts, matrix)) if matrix.formulas else table, matrix
 
 
 def under(use: ModelInUse, matrix: CostMatrix) -> ModelInUse:

@@ -1,6 +1,6 @@
 """A model: to describe, to use and to save."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 from twd_cli.api.checks import checked
@@ -8,6 +8,7 @@ from twd_cli.api.inputs import CostSource, Inputs, ModelSource
 from twd_cli.api.output import check_model_path, replacing
 from twd_cli.api.predict import predict
 from twd_cli.api.result import Result
+from twd_cli.api.roles import At, costs_at
 from twd_cli.decisions.describe import describe
 from twd_cli.decisions.descriptions import Description
 from twd_cli.models.model import Model
@@ -44,10 +45,13 @@ def load(path: FilePath) -> Fitted:
 
 
 @checked
-def explain(model: ModelSource, costs: CostSource | None = None, **options: Unpack[CostOptions]) -> Result:
+def explain(
+    model: ModelSource, costs: CostSource | None = None, *, at: At = None, **options: Unpack[CostOptions]
+) -> Result:
     """Describe a model. With `costs`, a table's rules are decided by those.
 
     Sections: as `fit` gives them.
     """
     inputs = Inputs(options)
-    return Result(describe(inputs.model(model, costs)), model_document, inputs)
+    use = inputs.model(model, costs)
+    return Result(describe(replace(use, costs=costs_at(use.costs, at))), model_document, inputs)

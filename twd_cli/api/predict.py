@@ -13,6 +13,7 @@ from twd_cli.decisions.predictions import Predictions
 from twd_cli.errors import UsageError
 from twd_cli.options import AttributeOptions, Names, Switch
 from twd_cli.reading.cells.new_cells import NewCells
+from twd_cli.reading.cells.row_numbers import RowNumbers
 from twd_cli.reading.inputs.reason_names import read_reason_names
 from twd_cli.reading.table import TableSource
 from twd_cli.views.predict import predict_document
@@ -47,7 +48,9 @@ def predict(
     use = inputs.model(model, costs)
     limit = None if capacity is None else Capacity.of(capacity, use.costs)
     source = inputs.reader(table, "new rows", reread or capacity is not None)
-    cells = NewCells(source, use.model, allow_unseen, may_lack=use.predictor.orders_tests and not final)
+    cells = NewCells.for_model(
+        source, use.model, allow_unseen, may_lack=use.predictor.orders_tests and not final
+    )
     if not use.predictor.orders_tests:  # a plan's rows are meant to have gaps
         cells.refuse_broken_feed(source)
     if cells.absent:
@@ -66,6 +69,15 @@ def predict(
             inputs.side_file(reason_names, "list"), [a.name for a in use.predictor.attributes]
         )
     outcome = Predictions(
-        use.costs, source, source.named("decision"), limit, use, cells, shown, final, wording
+        use.costs,
+        source,
+        source.named("decision"),
+        limit,
+        RowNumbers(source, use.costs, missing=use.model.missing),
+        use,
+        cells,
+        shown,
+        final,
+        wording,
     )
     return Result(outcome, predict_document, inputs)

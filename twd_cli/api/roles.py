@@ -1,17 +1,23 @@
-"""From the flags that give columns a role, or name a class, to those columns and that class."""
+"""From the flags that give columns a role, or name a class or an amount, to what they name."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Annotated, Any
 
+from twd_cli.amounts import as_amount
 from twd_cli.core.arrays import Ints
+from twd_cli.core.costs import CostMatrix
 from twd_cli.core.counts import rarer_of_two
 from twd_cli.core.roles import Carried, Role
-from twd_cli.errors import UsageError
+from twd_cli.errors import InputError, UsageError
 from twd_cli.models.model import Model
-from twd_cli.options import Name
-from twd_cli.reading.cells.values import match_labels
+from twd_cli.options import Label, Name, split_names
+from twd_cli.reading.cells.row_numbers import amount_columns
+from twd_cli.reading.cells.values import match_labels, name_key
 from twd_cli.reading.table import TableReader
-from twd_cli.words import flag_name, listed, quoted
+from twd_cli.words import exact, flag_name, listed, quoted
+
+At = Annotated[str | Sequence[str] | Mapping[Label, Any] | None, "a text such as amount=5000, or a dict"]
 
 
 def carried_by(table: TableReader, options: Mapping[str, Any]) -> Carried:
@@ -43,3 +49,27 @@ def positive_class(name: Name, classes: Sequence[str], sizes: Ints, exact: bool)
             f"--positive names {quoted(str(name))}, which is not a class.", f"Classes: {listed(classes)}"
         )
     return found
+
+
+def carried_amounts(table: TableReader, names: Sequence[str], costs: str) -> Carried:
+    return tuple((Role.AMOUNT, name) for name in amount_columns(table, names, costs))
+
+
+def costs_at(costs: CostMatrix, at: At) -> CostMatrix:
+    """The one matrix for a row with these amounts."""
+    if at is None:
+        return costs
+    if not costs.formulas:
+        raise UsageError(f"The costs in {costs.name} follow no column, so --at cannot apply.")
+    pairs = at.items() if isinstance(at, Mapping) else (text.rpartition("=")[::2] for text in split_names(at))
+    given = {name_key(str(name)): value for name, value in pairs}
+    if set(given) != set(map(name_key, costs.columns)):
+        raise UsageError(
+            f"--at takes a value for each of {listed(costs.columns)}, as in {costs.columns[0]}=5000."
+        )
+    values = {name: as_amount(given[name_key(name)], "at") for name in costs.columns}
+    where = ", ".join(f"{name} = {exact(value)}" for name, value in values.items())
+    try:
+        return replace(costs.at(values), name=f"{costs.name} at {where}")
+    except ZeroDivisionError as error:
+        raise InputError(f"At {where}, a cost in {costs.name} divides by zero.") from error

@@ -12,6 +12,7 @@ from twd_cli.cli.deliver import delivers, gate_options
 @options.costs_option()
 @options.threshold_options
 @options.bins_option(default="none")
+@options.weight_option
 @options.table_options
 @gate_options
 @delivers(["summary", "regions", "groups", "membership", "risk", "conflicts", "approximations", "rows"])

@@ -18,6 +18,7 @@ from twd_cli.cli.deliver import delivers, gate_options
 @options.threshold_options
 @options.columns("--classes A,B", "The classes, where thresholds or Yao's costs name none.")
 @options.row_options
+@options.weight_option
 @options.columns(
     "--score CLASS=COL", "A class's column, where its name does not show it; may be repeated.", multiple=True
 )

@@ -13,6 +13,7 @@ from twd_cli.cli.fit import MODEL_SECTIONS
 @options.command("Print a model in words and tables.")
 @click.argument("model", type=options.FILE)
 @options.costs_option()
+@options.at_option
 @options.cost_file_options
 @delivers(MODEL_SECTIONS)
 def explain(**flags: Any) -> "twd_cli.Result":

@@ -89,6 +89,10 @@ test_costs_option = costs("--test-costs FILE", "Each attribute's price: test,pri
 capacity_option = general(
     "--capacity 10%|N", "Defer at most this share or number of rows: those where it saves most."
 )
+at_option = costs("--at COL=VALUE,…", "For costs that follow a row's amounts: those of such a row.")
+weight_option = columns(
+    "--weight COL", "What each row weighs, as after undersampling. It is still one observation."
+)
 jobs_option = flag("Scale", "--jobs N", "Threads.  [default: one a core]")
 
 threshold_options = together(
@@ -158,5 +162,6 @@ learning_options = together(
     columns("--time COL", "Dates or numbers: every fold is priced on rows later than it learned from."),
     columns("--group COL", "The rows of one customer or patient stay in one fold."),
     columns("--protected A,B", "Never learn from these; evaluate reports by each."),
+    weight_option,
     columns("--keep-repeats", "Count rows that are copies of others too."),
 )

@@ -37,14 +37,24 @@ class Capacity:
             raise UsageError(f"--capacity takes a share such as 10%, or a whole number of rows, not {value}.")
         return cls(amount, is_share)
 
-    def places(self, rows: int) -> int:
-        return floor(self.amount * rows if self.is_share else self.amount)
+    def places(self, saved: Floats, rows: Ints | None = None, importance: Floats | None = None) -> int:
+        """For entries of so many `rows`. A share is of the rows' weight, where they have an `importance`."""
+        if not self.is_share or importance is None:
+            return floor(
+                self.amount * (len(saved) if rows is None else int(rows.sum()))
+                if self.is_share
+                else self.amount
+            )
+        queue = np.argsort(-saved, kind="stable")
+        sizes = np.ones(len(saved)) if rows is None else rows[queue]
+        mass = np.append(0, np.cumsum(sizes * importance[queue]))
+        return int(np.interp(float(self.amount) * mass[-1], mass, np.append(0, np.cumsum(sizes))) + 1e-9)
 
 
 def best_other_actions(decisions: Decisions, rows: Ints) -> Ints:
     """These rows' best actions if they may not be deferred."""
     others = np.flatnonzero(~decisions.costs.defers)
-    return others[decide(decisions.beliefs[rows], decisions.costs.without_deferral()).action]
+    return others[decide(decisions.beliefs[rows], decisions.costs.take(rows).without_deferral()).action]
 
 
 def savings(decisions: Decisions) -> Floats:
@@ -65,6 +75,16 @@ class Rationing:
     queued: Ints  # [place in the queue] the rows up to there
     refused: Ints  # [entry] rows that get no place
     next_saving: float  # what one more place would save
+    importance: Floats | None = None  # [entry] what each of its rows weighs
+
+    @property
+    def weighed(self) -> Floats:
+        return self.saved if self.importance is None else self.saved * self.importance
+
+    @property
+    def mass(self) -> float:
+        """Of entries that are one row each."""
+        return len(self.saved) if self.importance is None else float(self.importance.sum())
 
     @property
     def wanted(self) -> int:
@@ -75,7 +95,7 @@ class Rationing:
     def forgone(self) -> float:
         """The expected total that the limit costs."""
         refused = self.queue[self.refused[self.queue] > 0][::-1]
-        return float((self.saved[refused] * self.refused[refused]).sum())
+        return float((self.weighed[refused] * self.refused[refused]).sum())
 
     def curve(self, changes: Floats) -> tuple[Floats, Floats]:
         """Numbers of places, and at each the sum of these [entry] changes over the entries deferred."""

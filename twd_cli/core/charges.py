@@ -1,5 +1,6 @@
 """Labelled rows, each with the action that it got and what that cost."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -13,6 +14,7 @@ from twd_cli.core.bill import Bill
 from twd_cli.core.costs import CostMatrix
 from twd_cli.core.counts import Column, Counts
 from twd_cli.core.intervals import Sample
+from twd_cli.core.kernel import best_constant, of_least_risk
 from twd_cli.core.roles import Role
 
 
@@ -35,26 +37,25 @@ class Charges:
         return type(self)(rows, self.action[entries], self.costs, paid, tests)
 
     @cached_property
+    def own_costs(self) -> CostMatrix:
+        return self.costs.on_rows(self.rows.amounts)
+
+    @cached_property
     def bill(self) -> Bill:
         return Bill.of(self.rows.decision.codes, self.action, self.rows.weights, self.costs)
 
     @cached_property
     def prices(self) -> Floats:
         """[entry] what one of its rows cost, with its tests."""
-        prices = self.costs.floats[self.rows.decision.codes, self.action]
+        prices = self.own_costs.charged(self.rows.decision.codes, self.action)
         return prices if self.paid is None else prices + self.paid
 
     @cached_property
     def mean(self) -> Fraction | float:
-        """Exact, where rows weigh the same."""
-        if self.rows.carrying(Role.WEIGHT):
+        """Exact, unless rows have weights or amounts."""
+        if self.rows.is_uneven:
             return float(np.average(self.prices, weights=self.rows.mass))
         return self.bill.mean + self.tests
-
-    @property
-    def constant_means(self) -> Floats:
-        """[action] what a row would cost if every row got it."""
-        return np.asarray(self.shares.sum(axis=1) @ self.costs.floats).round(12)
 
     @property
     def total(self) -> Fraction | float:
@@ -99,7 +100,7 @@ class Charges:
     @property
     def _possible(self) -> Floats:
         """[class, action taken] costs."""
-        return self.costs.floats[:, self.rates > 0]
+        return self.own_costs.averaged.floats[:, self.rates > 0]
 
     def _sample(self, prices: Floats) -> Sample:
         """The rows of one group are not independent, so together they are one unit."""
@@ -115,3 +116,31 @@ def units_of(groups: Column) -> Ints:
     """[entry] its group, numbered in order of first appearance. An entry with none is a group of its own."""
     is_known = np.asarray(groups.values.is_valid())[groups.codes]
     return pd.factorize(np.where(is_known, groups.codes, -1 - np.arange(len(is_known))))[0]
+
+
+def constant_means(rows: Counts, costs: CostMatrix) -> Floats:
+    """[action] what a row would cost if every row got it."""
+    totals = rows.class_mass @ costs.floats
+    for (k, action), own in costs.on_rows(rows.amounts).by_row.items():
+        totals[action] += (own * rows.mass)[rows.decision.codes == k].sum()
+    return np.asarray(totals / rows.mass.sum())
+
+
+def baseline_of(rows: Counts, costs: CostMatrix) -> tuple[int, Fraction | float]:
+    """The best action to give every row alike, and its cost per row."""
+    return (
+        least_of(constant_means(rows, costs), costs)
+        if rows.is_uneven
+        else best_constant(rows.class_sizes, costs)
+    )
+
+
+def least_of(means: Floats, costs: CostMatrix) -> tuple[int, float]:
+    action = int(of_least_risk(means[None], costs)[0][0, 0])
+    return action, float(means[action])
+
+
+def pooled_mean(parts: Iterable[Charges]) -> float:
+    """Infinite if there are none."""
+    totals = [(float(part.total), float(part.rows.mass.sum())) for part in parts]
+    return sum(total for total, _ in totals) / sum(mass for _, mass in totals) if totals else np.inf

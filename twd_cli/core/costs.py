@@ -1,18 +1,19 @@
 """Costs shaped [class, question, action]. The four rules differ only in this data."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from fractions import Fraction
 from functools import cached_property
 from math import lcm
-from typing import Literal, Self
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 
 from twd_cli.core.arrays import SAFE_IN_INT64, Bools, Exact, Floats, Ints, exact_ratio
+from twd_cli.core.formulas import Formula, columns_of
 from twd_cli.errors import UsageError
-from twd_cli.words import exact
+from twd_cli.words import exact, listed
 
 Rule = Literal["deferment", "min-risk", "zhou", "yao"]
 Cost = Fraction | int
@@ -61,17 +62,40 @@ class CostMatrix:
     scale: int
     priced: bool = True  # False for bare α and β, whose risks rank the actions but are not costs
     name: str = ""  # where they came from, in words
+    # By (true class, action), the cells that follow each row's amounts. Their `units` are 0, and mean
+    # nothing.
+    formulas: Mapping[tuple[int, int], Formula] = field(default_factory=dict)
+    amounts: Sequence[Floats] = ()  # [column of the formulas][row], once the costs are those of some rows
 
     @classmethod
     def of(
-        cls, rule: Rule, classes: Sequence[str], choices: Sequence[Action], rows: Sequence[Sequence[Cost]]
+        cls,
+        rule: Rule,
+        classes: Sequence[str],
+        choices: Sequence[Action],
+        cells: Sequence[Sequence[Cost | Formula]],
     ) -> Self:
+        formulas = {
+            (k, a): c for k, row in enumerate(cells) for a, c in enumerate(row) if isinstance(c, Formula)
+        }
+        rows = (
+            [[0 if isinstance(c, Formula) else c for c in row] for row in cells]
+            if formulas
+            else cast(Any, cells)
+        )
         scale = lcm(*{cost.denominator for row in rows for cost in row})
         units = np.array(
             [[c.numerator * (scale // c.denominator) for c in row] for row in rows], dtype=object
         )
         fits = np.abs(units).max() < SAFE_IN_INT64
-        return cls(rule, tuple(classes), tuple(choices), units.astype(np.int64) if fits else units, scale)
+        return cls(
+            rule,
+            tuple(classes),
+            tuple(choices),
+            units.astype(np.int64) if fits else units,
+            scale,
+            formulas=formulas,
+        )
 
     @cached_property
     def actions(self) -> tuple[str, ...]:
@@ -113,6 +137,69 @@ class CostMatrix:
                 "Give --costs a file with one action for each row; twd costs --for TABLE writes one.",
             )
 
+    def require_one_matrix(self, feature: str) -> None:
+        if self.formulas:
+            raise UsageError(
+                f"{feature} needs one matrix for all rows, but the costs in {self.name} follow "
+                f"{listed(self.columns)}.",
+                f"twd costs FILE --at {self.columns[0]}=VALUE -o fixed.csv writes the matrix at a value "
+                "of your choice.",
+            )
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """Those that the costs follow."""
+        return columns_of(self.formulas.values())
+
+    def on_rows(self, amounts: Sequence[Floats]) -> Self:
+        return replace(self, amounts=amounts) if self.formulas else self
+
+    def take(self, rows: Ints) -> Self:
+        return self.on_rows([own[rows] for own in self.amounts])
+
+    @cached_property
+    def by_row(self) -> dict[tuple[int, int], Floats]:
+        """The formulas' cells, for each of the rows."""
+        amounts = dict(zip(self.columns, self.amounts, strict=True))
+        return {cell: formula.over(amounts) for cell, formula in self.formulas.items()}
+
+    def if_true(self, truth: Ints) -> Floats:
+        """[row, action] what each action costs, given each row's class."""
+        prices = self.floats[truth]
+        for (k, action), own in self.by_row.items():
+            np.copyto(prices[:, action], own, where=truth == k)
+        return prices
+
+    def charged(self, truth: Ints, actions: Ints) -> Floats:
+        """[row] what its action cost."""
+        prices = self.floats[truth, actions]
+        for (k, action), own in self.by_row.items():
+            np.copyto(prices, own, where=(truth == k) & (actions == action))
+        return prices
+
+    @property
+    def averaged(self) -> Self:
+        """One matrix, with each cell's mean over the rows.
+
+        It names and bounds things, and decides nothing.
+        """
+        return self._with_cells({cell: Fraction(f"{own.mean():.9g}") for cell, own in self.by_row.items()})
+
+    def at(self, amounts: Mapping[str, Fraction]) -> Self:
+        return self._with_cells({cell: formula.at(amounts) for cell, formula in self.formulas.items()})
+
+    def _with_cells(self, values: Mapping[tuple[int, int], Fraction]) -> Self:
+        if not values:
+            return self
+        rows = [
+            [values.get((k, a), cost) for a, cost in enumerate(row)] for k, row in enumerate(self.fractions())
+        ]
+        return replace(self.of(self.rule, self.classes, self.choices, rows), name=self.name)
+
+    def text(self, truth: int, action: int) -> str:
+        formula = self.formulas.get((truth, action))
+        return formula.text if formula else exact(self.cost(truth, action))
+
     def cost(self, truth: int, action: int) -> Fraction:
         return Fraction(int(self.units[truth, action]), self.scale)
 
@@ -124,7 +211,18 @@ class CostMatrix:
         choices = tuple(self.choices[action] for action in actions)
         defers = any(choice.stance is Stance.DEFER for choice in choices)
         rule: Rule = "deferment" if defers else "min-risk"
-        return replace(self, rule=rule, choices=choices, units=self.units[:, list(actions)])
+        formulas = {(k, actions.index(a)): own for (k, a), own in self.formulas.items() if a in actions}
+        amounts = [
+            self.amounts[self.columns.index(name)] for name in columns_of(formulas.values()) if self.amounts
+        ]
+        return replace(
+            self,
+            rule=rule,
+            choices=choices,
+            units=self.units[:, list(actions)],
+            formulas=formulas,
+            amounts=amounts,
+        )
 
     def on(self, classes: Sequence[str], places: Sequence[int | None]) -> Self:
         """The same costs under another list of classes, given each own class's place in it."""

@@ -143,7 +143,9 @@ class Counts:
         mixed = np.zeros(len(first), dtype=bool)
         mixed[group[truth != truth[first][group]]] = True
         size_rank = pd.factorize(sum_by(group, self.weights, len(first)))[0]
-        pattern = pd.factorize(np.where(mixed, -1 - first, size_rank * classes + truth[first]))[0]
+        pattern = pd.factorize(
+            np.where(mixed | self.is_uneven, -1 - first, size_rank * classes + truth[first])
+        )[0]
         exemplars = first_positions(pattern)
         is_exemplar = np.zeros(len(first), dtype=bool)
         is_exemplar[exemplars] = True
@@ -155,6 +157,16 @@ class Counts:
 
     def carrying(self, role: Role) -> Column | None:
         return next((column for column in self.carried if column.role is role), None)
+
+    @cached_property
+    def amounts(self) -> list[Floats]:
+        """[column of the costs][entry]."""
+        return [column.entry_numbers for column in self.carried if column.role is Role.AMOUNT]
+
+    @property
+    def is_uneven(self) -> bool:
+        """Whether rows have weights or amounts, so that counting them does not price them."""
+        return any(column.role in (Role.WEIGHT, Role.AMOUNT) for column in self.carried)
 
     @cached_property
     def importance(self) -> Floats:

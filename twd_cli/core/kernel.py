@@ -12,14 +12,27 @@ TIE_TOLERANCE = 1e-12  # between float risks, relative to their size
 
 
 def decide(beliefs: Beliefs, costs: CostMatrix) -> Decisions:
-    """Each row's least-risk answer to each question."""
-    if beliefs.dtype.kind == "f":
-        weighed = weigh(beliefs, costs.floats)
-        signed = (costs.floats < 0).any()
-        slack = TIE_TOLERANCE * (weigh(beliefs, np.abs(costs.floats)) if signed else weighed)
-        return Decisions(beliefs, costs, weighed, *cheapest(weighed, costs, slack))
-    weighed = exact_product(np.asarray(beliefs, dtype=np.int64), costs.units)
-    return Decisions(beliefs, costs, weighed, *cheapest(weighed, costs))
+    """Each row's least-risk answer to each question.
+
+    Costs that follow amounts must be those of these rows.
+    """
+    if beliefs.dtype.kind != "f" and not costs.formulas:
+        weighed = exact_product(np.asarray(beliefs, dtype=np.int64), costs.units)
+        return Decisions(beliefs, costs, weighed, *cheapest(weighed, costs))
+    chances = beliefs if beliefs.dtype.kind == "f" else beliefs / beliefs.sum(axis=1, keepdims=True)
+    is_signed = (costs.floats < 0).any() or any(own.min(initial=0) < 0 for own in costs.by_row.values())
+    weighed = weigh(chances, costs.floats)
+    size = weigh(chances, np.abs(costs.floats)) if is_signed else weighed
+    for (k, action), own in costs.by_row.items():
+        weighed[:, action] += chances[:, k] * own
+        if is_signed:
+            size[:, action] += chances[:, k] * np.abs(own)
+    return Decisions(chances, costs, weighed, *cheapest(weighed, costs, TIE_TOLERANCE * size))
+
+
+def of_least_risk(risk: Floats, costs: CostMatrix) -> tuple[Ints, Bools]:
+    """As `cheapest`, for risks that were summed in floats."""
+    return cheapest(risk, costs, TIE_TOLERANCE * np.abs(risk))
 
 
 def weigh(probabilities: Beliefs, costs: Floats) -> Floats:

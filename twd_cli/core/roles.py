@@ -18,10 +18,11 @@ class Role(StrEnum):
     PROTECTED = "protected"
     BY = "by"
     ACTIONS = "actions"
+    AMOUNT = "amount"  # one that the costs follow, which has no flag
 
     @property
     def may_be_attribute(self) -> bool:
-        return self is Role.BY
+        return self in (Role.BY, Role.AMOUNT)
 
 
 Carried = tuple[tuple[Role, str], ...]  # columns, each with its role
@@ -67,4 +68,8 @@ class TableFacts:
 
 
 def by_role(carried: Carried) -> dict[str, list[str]]:
-    return {role.value: [name for own, name in carried if own is role] for role, _ in carried}
+    return {
+        role.value: [name for own, name in carried if own is role]
+        for role, _ in carried
+        if role is not Role.AMOUNT
+    }

@@ -39,6 +39,8 @@ class Thresholds:
 
 def thresholds(costs: CostMatrix) -> Thresholds | None:
     """α, β and γ for two classes and two actions besides deferring, or for Yao's costs."""
+    if costs.formulas:
+        return None
     deciding = np.flatnonzero(~costs.defers).tolist()
     deferring = np.flatnonzero(costs.defers).tolist()
     if costs.rule == "yao" and len(costs.classes) > 1:
@@ -148,7 +150,7 @@ def accepting_actions(costs: CostMatrix) -> list[tuple[int, int]]:
 
 def classes_stood_for(costs: CostMatrix) -> Ints:
     """[action] the class that it accepts, or the one class on which it is the cheapest; else -1."""
-    pairs = accepting_actions(costs.without_deferral())
+    pairs = accepting_actions(costs.averaged.without_deferral())
     deciding, stands_for = np.flatnonzero(~costs.defers), np.full(len(costs.actions), -1)
     times = Counter(action for action, _ in pairs)
     for action, target in pairs:

@@ -36,8 +36,8 @@ class BayesDecisions(Costed):
     @cached_property
     def differs(self) -> Bools:
         """[observation] whether the costs lead away from what the likeliest class calls for."""
-        when_certain = decide(np.eye(len(self.costs.classes), dtype=np.int64), self.costs).answers
-        return np.asarray((when_certain[self.least_error.action] != self.decisions.answers).any(axis=1))
+        certain = np.eye(len(self.costs.classes), dtype=np.int64)[self.least_error.action]
+        return np.asarray((decide(certain, self.costs).answers != self.decisions.answers).any(axis=1))
 
     @property
     def data(self) -> dict[str, Any]:

@@ -60,7 +60,7 @@ class CardDescription(Description):
     def cut_offs(self) -> list[CutOff]:
         """With two classes. The kernel decides every total that a row could have."""
         pair, card = self.use.scored_pair, self.card
-        if pair is None or self.costs.per_class:
+        if pair is None or self.costs.per_class or self.costs.formulas:
             return []
         unit: int = 1 if card.has_whole_points else 10**FINEST_POINTS
         reach = int(WIDEST_ODDS * card.points_a_log_odds) * unit

@@ -11,11 +11,13 @@ import numpy as np
 from twd_cli.core.approximations import Approximations
 from twd_cli.core.arrays import Bools, Ints, sum_by
 from twd_cli.core.batch import GroupedRows
+from twd_cli.core.charges import Charges, baseline_of
 from twd_cli.core.costs import CostMatrix, Stance
 from twd_cli.core.counts import Counts, Groups
 from twd_cli.core.decisions import Decisions
-from twd_cli.core.kernel import best_constant, decide
+from twd_cli.core.kernel import decide
 from twd_cli.core.pricing import in_sample_cost
+from twd_cli.core.uneven_groups import UnevenGroups
 from twd_cli.decisions.outcome import Gated
 from twd_cli.learn.new_rows import NewRows
 from twd_cli.reading.counting.decision_table import DecisionTable
@@ -72,23 +74,23 @@ class GroupDecisions:
         return int(self.decisions.said(Stance.REJECT) @ self.groups.repeats)
 
     @cached_property
-    def mean_cost(self) -> Fraction | None:
+    def mean_cost(self) -> Fraction | float | None:
         return None if self.costs.per_class else in_sample_cost(self.groups, self.costs)
 
     @cached_property
-    def loo_mean_cost(self) -> Fraction | None:
+    def loo_mean_cost(self) -> Fraction | float | None:
         return None if self.costs.per_class else self.new_rows.cost(self.costs)
 
     @cached_property
-    def baseline(self) -> tuple[int, Fraction] | None:
-        return None if self.costs.per_class else best_constant(self.counts.class_sizes, self.costs)
+    def baseline(self) -> tuple[int, Fraction | float] | None:
+        return None if self.costs.per_class else baseline_of(self.counts, self.costs)
 
     def by_region(self, of_pattern: Ints) -> Ints:
         """[action] a figure for each pattern, added up over the patterns given that action."""
         answers = self.decisions.answers
         return sum_by(answers.ravel(), np.repeat(of_pattern, answers.shape[1]), len(self.costs.choices))
 
-    def region_costs(self) -> list[Fraction]:
+    def region_costs(self) -> Sequence[Fraction | float]:
         """[action] the total cost of the rows given it."""
         confusion = np.column_stack([self.by_region(rows) for rows in self.groups.pooled.T])
         totals = (confusion.astype(object) * self.costs.units.T.astype(object)).sum(axis=1)
@@ -115,7 +117,7 @@ class Classification(GroupDecisions, Gated):
         return {
             "rows": self.counts.rows,
             "groups": len(self.groups),
-            "total_cost": None if self.mean_cost is None else self.mean_cost * self.counts.rows,
+            "total_cost": None if self.mean_cost is None else sum(self.region_costs()),
             "mean_cost": self.mean_cost,
             "loo_mean_cost": self.loo_mean_cost,
             "baseline_cost": self.baseline and self.baseline[1],
@@ -164,3 +166,37 @@ class Classification(GroupDecisions, Gated):
 
     def rows(self) -> Iterator[GroupedRows]:
         return RowGroups(self.table).rows()
+
+
+class UnevenClassification(Classification):
+    """Where rows have weights or amounts. Each group then has a pattern of its own."""
+
+    @cached_property
+    def _uneven(self) -> UnevenGroups:
+        return UnevenGroups(self.counts, self.costs)
+
+    @cached_property
+    def decisions(self) -> Decisions:
+        return self._uneven.decisions()
+
+    @cached_property
+    def row_decisions(self) -> tuple[Decisions, Ints]:
+        return self._uneven.decisions(with_whole_table=True), np.arange(len(self.groups) + 1)
+
+    @cached_property
+    def _charges(self) -> Charges:
+        return Charges(self.counts, self.decisions.action[self.groups.of_entry], self.costs)
+
+    @cached_property
+    def mean_cost(self) -> Fraction | float | None:
+        return None if self.costs.per_class else self._charges.mean
+
+    def region_costs(self) -> Sequence[Fraction | float]:
+        charges = self._charges
+        return list(
+            np.bincount(charges.action, charges.prices * self.counts.mass, len(self.costs.actions)).tolist()
+        )
+
+    @property
+    def gated_deferral(self) -> Fraction | float:
+        return float(np.average(self.decisions.deferred[self.groups.of_entry], weights=self.counts.mass))

@@ -24,7 +24,7 @@ class ComparedRule:
     mean_cost: Fraction | None = (
         None  # on the common matrix; None if that has no price for one of its actions
     )
-    loo_mean_cost: Fraction | None = None
+    loo_mean_cost: Fraction | float | None = None
 
     @classmethod
     def of(cls, new_rows: NewRows, given: CostMatrix, common: CostMatrix | None) -> Self:

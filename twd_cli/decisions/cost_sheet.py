@@ -1,6 +1,6 @@
 """What some costs say by themselves: thresholds, surfaces, and the actions that never win."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -28,7 +28,7 @@ class CostSheet:
     @cached_property
     def idle(self) -> list[int]:
         """The actions that no probability leads to."""
-        return never_chosen(self.costs)
+        return [] if self.costs.formulas else never_chosen(self.costs)
 
     @cached_property
     def bounds(self) -> Thresholds | None:
@@ -54,23 +54,38 @@ class CostSheet:
 
     def acceptance(self) -> list[tuple[int, int, Fraction | None]]:
         """Each action that is right for a class, that class, and the probability from which it is taken."""
-        pairs = (pair for pair in accepting_actions(self.costs) if pair[0] < len(self.asked))
+        pairs = (
+            pair
+            for pair in accepting_actions(self.costs)
+            if pair[0] < len(self.asked) and not self.costs.formulas
+        )
         return [(*pair, sure_probability(self.costs, *pair)) for pair in pairs]
 
     def surfaces(self) -> Iterator[tuple[int, int]]:
         """The pairs of actions that compete. Deferring comes first: its surfaces bound the regions."""
         costs = self.costs
         live = sorted(
-            set(range(len(self.asked))).difference(self.idle), key=lambda a: (not costs.defers[a], a)
+            set(range(0 if costs.formulas else len(self.asked))).difference(self.idle),
+            key=lambda a: (not costs.defers[a], a),
         )
         rank = {action: place for place, action in enumerate(live)}
         for action in live:
             later = (other for other in rivals(costs, action) if rank.get(other, -1) > rank[action])
             yield from ((other, action) if costs.defers[action] else (action, other) for other in later)
 
-    def regions(self, probabilities: Floats) -> list[str]:
+    def telling_amounts(self) -> tuple[float, float]:
+        """For costs that follow one column: a range from where it hardly matters to where it alone does."""
+        cells = np.nan_to_num(
+            np.array(list(self.costs.on_rows([np.array([1.0, 2.0])]).by_row.values())), posinf=0, neginf=0
+        )
+        slope = np.abs(np.diff(cells)).max()
+        fixed = max(np.abs(self.costs.floats).max(), np.abs(2 * cells[:, 0] - cells[:, 1]).max())
+        even = float(fixed / slope) if slope > 0 and fixed > 1e-9 else 100.0
+        return even / 2, even * 2000
+
+    def regions(self, probabilities: Floats, amounts: Sequence[Floats] = ()) -> list[str]:
         """[point] the name of the region that it lies in."""
-        decisions = decide(probabilities, self.costs)
+        decisions = decide(probabilities, self.costs.on_rows(amounts))
         if not self.costs.per_class:
             return [self.costs.actions[action] for action in decisions.action]
         accepted = self.costs.stances[decisions.answers] == Stance.ACCEPT

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from twd_cli.core.arrays import Floats, Ints
-from twd_cli.core.decisions import Decisions
-from twd_cli.core.kernel import best_constant
+from twd_cli.core.costs import error_costs
+from twd_cli.core.decisions import Beliefs, Decisions
+from twd_cli.core.kernel import best_constant, decide
 from twd_cli.core.kinds import Kind
-from twd_cli.core.roles import TableFacts, by_role
+from twd_cli.core.roles import Role, TableFacts, by_role
 from twd_cli.decisions.outcome import Costed
 from twd_cli.learn.learned import Learned
 from twd_cli.models.ensemble import Ensemble
@@ -29,6 +30,7 @@ class Training:
     table: TableFacts
     learned: Learned
     giveaways: Sequence[str]
+    baseline: tuple[int, Fraction | float] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +53,14 @@ class Description(Costed):
         return {**read, **{attribute.name: attribute.kind for attribute in self.use.predictor.attributes}}
 
     @property
-    def baseline(self) -> tuple[int, Fraction] | None:
-        return None if self.costs.per_class else best_constant(self.use.class_sizes, self.costs)
+    def baseline(self) -> tuple[int, Fraction | float] | None:
+        """A saved model does not keep its rows' weights or amounts."""
+        if self.training:
+            return self.training.baseline
+        is_unknown = (
+            self.costs.per_class or self.costs.formulas or Role.WEIGHT in dict(self.use.model.carried)
+        )
+        return None if is_unknown else best_constant(self.use.class_sizes, self.costs)
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -89,18 +97,27 @@ class TableDescription(Description):
 
     @cached_property
     def decisions(self) -> Decisions:
-        """One for each pattern."""
-        return self.use.decide(self.table.patterns)
+        """One for each pattern. Where the costs follow amounts, only their probabilities mean anything."""
+        return self._decided(self.table.beliefs[:-1])
 
     @property
     def otherwise(self) -> Decisions:
         """For a row that matches no group."""
-        return self.use.decide(self.table.class_sizes[None, :])
+        return self._decided(self.table.beliefs[-1:])
+
+    def _decided(self, beliefs: Beliefs) -> Decisions:
+        return decide(
+            self.use.reordered(beliefs),
+            error_costs(self.costs.classes) if self.costs.formulas else self.costs,
+        )
 
     @property
     def size(self) -> dict[str, Any]:
         deferring = int(self.table.groups.repeats[self.decisions.deferred].sum())
-        return {"rules": len(self.table.pattern), "deferring_rules": deferring}
+        return {
+            "rules": len(self.table.pattern),
+            "deferring_rules": None if self.costs.formulas else deferring,
+        }
 
 
 @dataclass(frozen=True, eq=False)

@@ -66,6 +66,7 @@ class CostsToStartFrom(Costed):
 @dataclass(frozen=True, eq=False)
 class CostsReadBack(CostsToStartFrom):
     priors: tuple[Fraction, ...] | None
+    written: CostMatrix  # before any --at
 
     @property
     def data(self) -> Mapping[str, Any]:
@@ -73,6 +74,7 @@ class CostsReadBack(CostsToStartFrom):
         return {
             **super().data,
             "actions": asked,
+            **({"follows": self.written.columns} if self.written.formulas else {}),
             "thresholds": self.sheet.threshold_data(self.priors),
             "never_chosen": [asked[action] for action in self.sheet.idle if action < len(asked)],
         }

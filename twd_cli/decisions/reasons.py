@@ -39,7 +39,7 @@ def explain_rows(
     predictor, met, every = use.predictor, use.class_sizes > 0, np.arange(len(decisions.answers))
     accepted = np.full(len(every), -1)
     if not use.costs.per_class:
-        accepted[scored.finished] = classes_stood_for(use.costs)[decisions.action[scored.finished]]
+        accepted[scored.finished] = classes_stood_for(decisions.costs)[decisions.action[scored.finished]]
     takes_a_side, chances = (accepted >= 0) & met[accepted], np.where(met, decisions.membership, -2.0)
     favoured = np.where(takes_a_side, accepted, chances.argmax(axis=1))
     chances[every, favoured] = -1

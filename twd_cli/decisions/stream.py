@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property, partial
 from itertools import chain
@@ -21,6 +21,7 @@ from twd_cli.decisions.totals import Scored, Totals
 from twd_cli.errors import InputError
 from twd_cli.learn.calibration import Calibration
 from twd_cli.models.answers import Answers
+from twd_cli.reading.cells.row_numbers import RowNumbers
 from twd_cli.reading.inputs.scores import LastEmptyRows, ScoreFile, read_truth
 from twd_cli.reading.table import TableReader
 from twd_cli.threads import ordered_map
@@ -42,6 +43,7 @@ class DecidedRows(Gated):
     table: TableReader
     truth: str | None  # the column of true classes
     capacity: Capacity | None
+    numbers: RowNumbers
     _passes: list[Totals] = field(default_factory=list, init=False)
 
     @abstractmethod
@@ -58,8 +60,8 @@ class DecidedRows(Gated):
 
     def _unlimited(self) -> Iterator[tuple[Scored, Decisions]]:
         def decided(batch: Batch) -> tuple[Scored, Decisions]:
-            scored = self._scored(batch)
-            return scored, decide(scored.answers.beliefs, self.costs)
+            scored, (costs, importance) = self._scored(batch), self.numbers.of(batch)
+            return replace(scored, importance=importance), decide(scored.answers.beliefs, costs)
 
         sound = partial(self.table.rejects.sound, work=decided)
         parts = filter(None, ordered_map(sound, self._batches(), self.table.options.get("jobs")))
@@ -72,10 +74,16 @@ class DecidedRows(Gated):
         """Over the rows that wait for no test."""
         if self.capacity is None:
             return None
-        saved = np.concatenate(
-            [savings(decisions)[scored.finished] for scored, decisions in self._unlimited()]
+        parts = [
+            (savings(decisions)[scored.finished], scored.importance)
+            for scored, decisions in self._unlimited()
+        ]
+        saved, weights = (
+            np.concatenate([own for own, _ in parts]),
+            [own for _, own in parts if own is not None],
         )
-        return ration(saved, self.capacity.places(len(saved)))
+        importance = np.concatenate(weights) if weights else None
+        return replace(ration(saved, self.capacity.places(saved, None, importance)), importance=importance)
 
     def batches(self) -> Iterator[Decided]:
         rationing, totals = self.rationing, Totals(self.costs)
@@ -101,12 +109,12 @@ class DecidedRows(Gated):
 
     @property
     def summary(self) -> dict[str, Any]:
-        totals, rationing, mean = self.totals, self.rationing, self.totals.mean_cost
+        totals, rationing = self.totals, self.rationing
         return {
             "rows": totals.rows,
             "labelled": totals.bill.rows,
-            "total_cost": None if mean is None else mean * totals.bill.rows,
-            "mean_cost": mean,
+            "total_cost": totals.total_cost,
+            "mean_cost": totals.mean_cost,
             "expected_cost": totals.expected_cost,
             "baseline_cost": totals.baseline and totals.baseline[1],
             "deferred": totals.deferred,
@@ -131,6 +139,10 @@ class DecidedRows(Gated):
             totals.expected_cost or 0.0 if totals.mean_cost is None else totals.mean_cost,
         )
 
+    @property
+    def gated_deferral(self) -> Fraction | float:
+        return self.totals.deferral_rate
+
     def regions(self) -> dict[str, int]:
         """The rows that got each answer."""
         return dict(zip(self.totals.bill.costs.actions, self.totals.actions.tolist(), strict=True))
@@ -140,8 +152,8 @@ class DecidedRows(Gated):
         limit, totals = self.rationing, self.totals
         if limit is None or totals.expected_cost is None or not limit.wanted:
             return None
-        places, saved = limit.curve(limit.saved)
-        return places / totals.rows, totals.expected_cost + (saved[-1] - saved - limit.forgone) / totals.rows
+        places, saved = limit.curve(limit.weighed)
+        return places / totals.rows, totals.expected_cost + (saved[-1] - saved - limit.forgone) / limit.mass
 
 
 @dataclass(frozen=True, eq=False)

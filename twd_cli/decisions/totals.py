@@ -11,6 +11,7 @@ import numpy as np
 from twd_cli.core.arrays import Bools, Floats, Ints, Texts
 from twd_cli.core.batch import Batch
 from twd_cli.core.bill import Bill
+from twd_cli.core.charges import least_of
 from twd_cli.core.costs import CostMatrix, error_costs
 from twd_cli.core.decisions import Decisions
 from twd_cli.core.kernel import best_constant
@@ -27,6 +28,8 @@ class Scored:
     answers: Answers
     truth: Ints | None  # [row] its class, or -1 where that is not known
     written: Sequence[Texts | None] = ()  # [class] its probabilities, where the file's own cells are those
+
+    importance: Floats | None = None  # [row] what it weighs, under --weight
 
     @cached_property
     def finished(self) -> Bools | slice:
@@ -46,6 +49,11 @@ class Totals:
         self.rows = self.deferred = self.conflicts = self.ties = self.unseen = 0
         self.paid = self._paid_by_labelled = Fraction(0)
         self._risk = np.longdouble(0)  # wide, so that where batches end does not show in the last digit
+        # Where rows have weights or amounts: what all weigh, the deferred, and the labelled; and what those
+        # cost.
+        self.is_uneven = bool(costs.formulas)
+        self._mass, self._deferred_mass, self._labelled_mass, self._cost = np.zeros(4, dtype=np.longdouble)
+        self._constant_costs = np.zeros(len(costs.actions), dtype=np.longdouble)
 
     def add(self, scored: Scored, decisions: Decisions, risk: Floats) -> None:
         finished, progress, regions = scored.finished, scored.answers.progress, self.bill.costs
@@ -58,7 +66,12 @@ class Totals:
         self.conflicts += conflicts
         self.deferred += int(taken[regions.defers].sum()) - conflicts
         self.unseen += 0 if scored.answers.unseen is None else int(scored.answers.unseen.sum())
-        self._risk += risk.sum(dtype=np.longdouble)
+        self._risk += (risk if scored.importance is None else risk * scored.importance).sum(
+            dtype=np.longdouble
+        )
+        self.is_uneven |= scored.importance is not None
+        if self.is_uneven:
+            self._add_uneven(scored, decisions)
         if scored.truth is not None:
             truth = scored.truth[finished]
             self.bill += Bill.of(truth[truth >= 0], action[truth >= 0], 1, regions)
@@ -69,17 +82,46 @@ class Totals:
             self.paid += progress.total_paid(np.ones(len(risk), dtype=np.int64))
             self._paid_by_labelled += 0 if scored.truth is None else progress.total_paid(scored.truth >= 0)
 
-    @property
-    def expected_cost(self) -> float | None:
-        return None if self.costs.per_class else float((self._risk + float(self.paid)) / self.rows)
+    def _add_uneven(self, scored: Scored, decisions: Decisions) -> None:
+        if (mass := scored.importance) is not None:
+            self._mass += mass.sum(dtype=np.longdouble)
+            self._deferred_mass += mass[decisions.deferred].sum(dtype=np.longdouble)
+        if scored.truth is not None and not self.costs.per_class:
+            labelled = np.where(scored.truth >= 0, 1.0 if mass is None else mass, 0)
+            prices = decisions.costs.if_true(scored.truth) * labelled[:, None]
+            self._labelled_mass += labelled.sum(dtype=np.longdouble)
+            self._cost += prices[np.arange(len(prices)), decisions.action].sum(dtype=np.longdouble)
+            self._constant_costs += prices.sum(axis=0, dtype=np.longdouble)
 
     @property
-    def mean_cost(self) -> Fraction | None:
+    def deferral_rate(self) -> Fraction | float:
+        return float(self._deferred_mass / self._mass) if self._mass else Fraction(self.deferred, self.rows)
+
+    @property
+    def total_cost(self) -> Fraction | float | None:
+        if (mean := self.mean_cost) is None:
+            return None
+        return float(self._cost) if self.is_uneven else mean * self.bill.rows
+
+    @property
+    def expected_cost(self) -> float | None:
+        return (
+            None
+            if self.costs.per_class
+            else float((self._risk + float(self.paid)) / (self._mass or self.rows))
+        )
+
+    @property
+    def mean_cost(self) -> Fraction | float | None:
         """What the rows with a known class really cost. Rows that wait are unlike the rest, so none may."""
         if not self.bill.rows or self.costs.per_class or self.waiting:
             return None
+        if self.is_uneven:
+            return float(self._cost / self._labelled_mass)
         return self.bill.mean + self._paid_by_labelled / self.bill.rows
 
     @property
-    def baseline(self) -> tuple[int, Fraction] | None:
+    def baseline(self) -> tuple[int, Fraction | float] | None:
+        if self.is_uneven and self.mean_cost is not None:
+            return least_of((self._constant_costs / self._labelled_mass).astype(np.float64), self.costs)
         return None if self.mean_cost is None else best_constant(self.bill.class_sizes, self.costs)

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from twd_cli.core.arrays import Bools, Floats, Ints, sum_by
-from twd_cli.core.capacity import Rationing, ration
+from twd_cli.core.capacity import Capacity, Rationing, ration
 from twd_cli.core.charges import Charges
 from twd_cli.core.costs import CostMatrix
 from twd_cli.core.counts import Counts
+from twd_cli.core.roles import Role
 from twd_cli.core.thresholds import thresholds
 from twd_cli.evaluation.priced_rows import PricedRows
 from twd_cli.limits import MAX_ROWS
@@ -35,7 +36,17 @@ class Assessment:
     table: Counts
     rows: PricedRows
     costs: CostMatrix
-    places: int | None = None  # the most rows that may be deferred
+    capacity: Capacity | None = None
+
+    @cached_property
+    def places(self) -> int | None:
+        """The most rows that may be deferred."""
+        importance = self.held.importance if self.held.carrying(Role.WEIGHT) else None
+        return (
+            None
+            if self.capacity is None
+            else self.capacity.places(self.rows.saving, self.rows.weights, importance)
+        )
 
     @cached_property
     def held(self) -> Counts:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from twd_cli.core.arrays import Ints, sum_by
-from twd_cli.core.charges import Charges
+from twd_cli.core.charges import Charges, constant_means
 from twd_cli.core.roles import Role, TableFacts, by_role
 from twd_cli.decisions.outcome import Gated
 from twd_cli.errors import InputError
@@ -73,9 +73,11 @@ class Evaluation(Gated):
         """Each action given to every row, if the capacity allows it; the best first."""
         costs, rows = self.costs, self.subject.charges.rows
         allowed = np.flatnonzero(~costs.defers | (self.places is None or self.places >= rows.rows))
-        means = self.subject.charges.constant_means
+        means = constant_means(rows, costs)
         policies: list[Policy] = []
-        for action in sorted(allowed.tolist(), key=lambda a: (means[a], costs.stances[a]))[:MOST_CONSTANTS]:
+        for action in sorted(allowed.tolist(), key=lambda a: (float(f"{means[a]:.12g}"), costs.stances[a]))[
+            :MOST_CONSTANTS
+        ]:
             name = costs.actions[action]
             is_the_deferral = costs.defers[action] and costs.defers.sum() == 1
             key, words = (

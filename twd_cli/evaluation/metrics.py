@@ -12,7 +12,7 @@ def decision_metrics(charges: Charges, positive: int | None) -> dict[str, float 
     from sklearn.metrics import accuracy_score, f1_score  # it takes a second to load
 
     costs, shares = charges.costs, charges.shares
-    stands_for = classes_stood_for(costs)
+    stands_for = classes_stood_for(charges.own_costs)
     truth, action = np.nonzero(shares * ~costs.defers)
     figures: dict[str, float | None] = {
         "coverage": 1 - charges.deferral_rate,

@@ -10,6 +10,7 @@ import numpy as np
 from twd_cli.core.arrays import Bools, Floats, Ints, slices
 from twd_cli.core.capacity import best_other_actions, savings
 from twd_cli.core.counts import Column, Counts
+from twd_cli.core.decisions import Decisions
 from twd_cli.core.kernel import decide
 from twd_cli.core.prices import PriceList
 from twd_cli.core.roles import Role
@@ -56,7 +57,7 @@ class PricedRows:
         cls, held: Counts, entries: Ints, use: ModelInUse, positive: int | None, prices: PriceList | None
     ) -> Self:
         answers, every = use.answer(held.attributes, len(entries)), np.arange(len(entries))
-        decisions = decide(answers.beliefs, use.costs)
+        decisions = decide(answers.beliefs, use.costs.on_rows(held.amounts))
         chances = decisions.membership
         claimed = chances.argmax(axis=1) if positive is None else np.full_like(every, positive)
         if progress := answers.progress:
@@ -65,7 +66,7 @@ class PricedRows:
         else:
             price = prices.of(first_attributes(len(prices.prices))) if prices else Fraction(0)
             paid, total_paid = np.full(len(every), float(price)), price * held.rows
-        turns_on = [_turns_on(column.name, held, use, decisions.action) for column in segment_columns(held)]
+        turns_on = [_turns_on(column.name, held, use, decisions) for column in segment_columns(held)]
         return cls(
             entries,
             held.weights,
@@ -95,12 +96,13 @@ def segment_columns(counts: Counts) -> list[Column]:
     return [column for column in counts.carried if column.role in (Role.BY, Role.PROTECTED)]
 
 
-def _turns_on(name: str, held: Counts, use: ModelInUse, action: Ints) -> Bools:
+def _turns_on(name: str, held: Counts, use: ModelInUse, decisions: Decisions) -> Bools:
+    action = decisions.action
     changed = np.zeros(len(action), dtype=bool)
     for attribute in (own for own in use.predictor.attributes if name_key(own.name) == name_key(name)):
         column = held.attributes[held.names.index(attribute.name)]
         _, examples, entries = np.unique(attribute.of(column), return_index=True, return_counts=True)
         for example in examples[np.argsort(-entries, kind="stable")[:MOST_VALUES_TRIED]]:
             others = [c.take(np.full(len(action), example)) if c is column else c for c in held.attributes]
-            changed |= decide(use.answer(others, len(action)).beliefs, use.costs).action != action
+            changed |= decide(use.answer(others, len(action)).beliefs, decisions.costs).action != action
     return changed

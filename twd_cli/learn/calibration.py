@@ -38,7 +38,7 @@ class Calibration:
         centred = (sum(gaps.T) / gaps.shape[1])[:, None] - gaps
         return np.hstack([centred, np.isneginf(logarithms)]) if self.has_zeros else np.asarray(centred)
 
-    def fitted(self, logarithms: Floats, truth: Ints, penalty: float) -> Self:
+    def fitted(self, logarithms: Floats, truth: Ints, penalty: float | Floats) -> Self:
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.linear_model import LogisticRegression
 
@@ -55,7 +55,7 @@ class Calibration:
         return replace(self, weights=weights, bias=bias - centre @ weights)
 
 
-def fit_calibration(logarithms: Floats, truth: Ints) -> Calibration:
+def fit_calibration(logarithms: Floats, truth: Ints, weights: Floats | None = None) -> Calibration:
     """Every class needs a row. The reach, and then the penalty, are chosen by cross-validation."""
     gaps, classes = _gaps(logarithms), logarithms.shape[1]
     finite = gaps[np.isfinite(gaps) & (gaps > 0)]
@@ -81,7 +81,9 @@ def fit_calibration(logarithms: Floats, truth: Ints) -> Calibration:
 
     reach = min(dict.fromkeys(min(reach, furthest) for reach in REACHES), key=lambda own: loss(own, 1.0))
     penalty = min(PENALTIES, key=partial(loss, reach)) if usable else 1.0
-    return replace(start, reach=reach).fitted(logarithms, truth, penalty)
+    return replace(start, reach=reach).fitted(
+        logarithms, truth, penalty if weights is None else penalty * weights / weights.mean()
+    )
 
 
 def _gaps(logarithms: Floats) -> Floats:

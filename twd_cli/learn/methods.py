@@ -1,22 +1,25 @@
 """--method: a scorecard, the ensemble that it is distilled from, or the paper's counts."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 import pyarrow as pa
 
-from twd_cli.core.charges import Charges
+from twd_cli.core.charges import Charges, pooled_mean
 from twd_cli.core.costs import CostMatrix
 from twd_cli.core.counts import Column, Counts
 from twd_cli.core.kernel import decide
 from twd_cli.core.keys import in_rank, pack
 from twd_cli.core.pricing import leave_one_out_bill
+from twd_cli.core.roles import Role
 from twd_cli.core.row_hashes import in_own_order
+from twd_cli.core.uneven_groups import UnevenGroups
 from twd_cli.learn.folds import fold_weights, part_of
 from twd_cli.learn.learned import Learned
 from twd_cli.learn.levels import learn_levels
-from twd_cli.models.levels import levels_in
+from twd_cli.models.levels import Levels, levels_in
 from twd_cli.models.table import CountTable
 from twd_cli.options import FitOptions
 
@@ -27,7 +30,7 @@ def fit_method(counts: Counts, costs: CostMatrix, options: FitOptions, with_leng
     counts = in_own_order(counts)
     if options.method == "table":
         table = fit_table(counts, options)
-        return Learned(table, {} if costs.per_class else {"table": _left_out_cost(table, costs)})
+        return Learned(table, {} if costs.per_class else {"table": _left_out_cost(table, counts, costs)})
     from twd_cli.learn.teaching import teach  # scikit-learn takes a second to load
 
     learned = teach(counts, costs, options, with_lengths)
@@ -36,18 +39,16 @@ def fit_method(counts: Counts, costs: CostMatrix, options: FitOptions, with_leng
     # Raw counts know nothing of a new combination and claim certainty from one row, so they must win clearly.
     bar = learned.estimates["scorecard"] - learned.standard_error
     table = fit_table(counts, options)
-    estimate: Fraction | float = _left_out_cost(table, costs)
+    estimate: Fraction | float = _left_out_cost(table, counts, costs)
     if estimate < bar:  # leaving one out is quick, but flatters cuts that were learned from that row too
-        estimate = _cost_in_folds(counts, costs, options)
+        estimate = pooled_mean(_charges_in_folds(counts, costs, options))
     estimates = {"table": estimate, **learned.estimates}
     return Learned(table, estimates) if estimate < bar else replace(learned, estimates=estimates)
 
 
 def fit_table(counts: Counts, options: FitOptions) -> CountTable:
     attributes = learn_levels(counts, options.bins)
-    levels = levels_in(counts.attributes, attributes)
-    columns = (Column(a.name, pa.nulls(a.size), level) for a, level in zip(attributes, levels, strict=True))
-    keyed = replace(counts, attributes=tuple(columns))
+    keyed = _by_level(counts, attributes)
     keys = pack(
         (np.zeros(len(counts.weights), dtype=np.int8), 1),
         (column.coded for column in keyed.attributes),
@@ -56,26 +57,48 @@ def fit_table(counts: Counts, options: FitOptions) -> CountTable:
     keyed = keyed.take(np.argsort(keys, kind="stable"))
     groups = keyed.groups
     own_keys = tuple(column.codes[groups.first] for column in keyed.attributes)
+    mass = None
+    if keyed.carrying(Role.WEIGHT):
+        cells = groups.of_entry * len(keyed.classes) + keyed.decision.codes
+        mass = (
+            np.bincount(cells, keyed.mass, groups.patterns.size)
+            .reshape(groups.patterns.shape)
+            .astype(np.float64)
+        )
     return CountTable(
         attributes,
         counts.class_sizes,
         own_keys,
         groups.pattern,
         groups.patterns,
+        mass,
         points_to_double=options.points_to_double,
     )
 
 
-def _left_out_cost(table: CountTable, costs: CostMatrix) -> Fraction:
-    return leave_one_out_bill(table.groups, costs).mean
+def _left_out_cost(table: CountTable, counts: Counts, costs: CostMatrix) -> Fraction | float:
+    if not counts.is_uneven:
+        return leave_one_out_bill(table.groups, costs).mean
+    return (
+        UnevenGroups(_by_level(counts, table.attributes), costs)
+        .left_out(counts.weights, np.ones_like(counts.weights))
+        .mean
+    )
 
 
-def _cost_in_folds(counts: Counts, costs: CostMatrix, options: FitOptions) -> float:
-    """Infinite if no row can be held out."""
-    total = mass = 0.0
+def _by_level(counts: Counts, attributes: Sequence[Levels]) -> Counts:
+    levels = levels_in(counts.attributes, attributes)
+    return replace(
+        counts,
+        attributes=tuple(
+            Column(a.name, pa.nulls(a.size), own) for a, own in zip(attributes, levels, strict=True)
+        ),
+    )
+
+
+def _charges_in_folds(counts: Counts, costs: CostMatrix, options: FitOptions) -> Iterator[Charges]:
     for training, held in fold_weights(counts, FOLDS, np.random.default_rng(options.seed)):
         table = fit_table(part_of(counts, training), options)
         for part in part_of(counts, held).in_parts(len(costs.actions)):
-            actions = decide(table.answer(part.attributes, len(part.weights)).beliefs, costs).action
-            total, mass = total + float(Charges(part, actions, costs).total), mass + float(part.mass.sum())
-    return total / mass if mass else np.inf
+            beliefs = table.answer(part.attributes, len(part.weights)).beliefs
+            yield Charges(part, decide(beliefs, costs.on_rows(part.amounts)).action, costs)

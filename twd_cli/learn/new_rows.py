@@ -15,10 +15,12 @@ import numpy as np
 
 from twd_cli.core.arrays import Ints
 from twd_cli.core.bill import Bill
+from twd_cli.core.charges import pooled_mean
 from twd_cli.core.costs import CostMatrix
 from twd_cli.core.counts import Counts, Groups
 from twd_cli.core.pricing import LeftOut, leave_one_out_bill
 from twd_cli.core.row_hashes import own_order
+from twd_cli.core.uneven_groups import UnevenGroups
 from twd_cli.learn.bins import apply_cuts, learn_cuts
 from twd_cli.learn.copies import Copies
 from twd_cli.learn.folds import fold_weights, part_of
@@ -72,8 +74,15 @@ class NewRows:
             held = fold.held[np.argsort(order)]
             yield Trial(self._cut(once, part_of(once, once.weights - held)), held)
 
-    def cost(self, rule: CostMatrix, prices: CostMatrix | None = None) -> Fraction:
+    def cost(self, rule: CostMatrix, prices: CostMatrix | None = None) -> Fraction | float:
         """Of a new row. Every row counts, and a row's copies are left out with it."""
+        if self.table.is_uneven:
+            times = self.copies.times
+            every = (replace(counts, weights=counts.weights * times) for counts, _ in self._trials)
+            return pooled_mean(
+                UnevenGroups(counts, rule).left_out(trial.held * times, times)
+                for counts, trial in zip(every, self._trials, strict=True)
+            )
         if self.is_plain:
             return leave_one_out_bill(self.binned.groups, rule, prices).mean
         return reduce(
@@ -81,9 +90,13 @@ class NewRows:
         ).mean
 
     @cached_property
+    def _trials(self) -> list[Trial]:
+        return list(self.trials())
+
+    @cached_property
     def _cases(self) -> list[tuple[Groups, LeftOut]]:
         found, times = [], self.copies.times
-        for counts, held in self.trials():
+        for counts, held in self._trials:
             groups, some = replace(counts, weights=counts.weights * times).groups, np.flatnonzero(held)
             pattern = groups.pattern[groups.of_entry[some]]
             found.append(

@@ -33,7 +33,9 @@ def teach(counts: Counts, costs: CostMatrix, options: FitOptions, with_lengths: 
         held = (
             None
             if costs.per_class
-            else Charges(teacher.held, decide(teacher.held_chances, costs).action, costs)
+            else Charges(
+                teacher.held, decide(teacher.held_chances, costs.on_rows(teacher.held.amounts)).action, costs
+            )
         )
         if options.method == "ensemble":
             ensemble = replace(as_ensemble(teacher), points_to_double=options.points_to_double)

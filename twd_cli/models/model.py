@@ -45,6 +45,7 @@ class ModelInUse:
     def __post_init__(self) -> None:
         if self.predictor.orders_tests:
             self.costs.require_one_action("A test plan")
+            self.costs.require_one_matrix("A test plan")
 
     @property
     def predictor(self) -> Predictor:

@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from twd_cli.core.arrays import Bools, Ints, Texts
+from twd_cli.core.arrays import Floats, Ints, Texts
 from twd_cli.core.counts import Column, Groups
+from twd_cli.core.decisions import Beliefs
 from twd_cli.core.keys import Coded, GroupIndex
 from twd_cli.models.answers import Answers, Contributions, Predictor
 from twd_cli.models.levels import levels_in
@@ -29,6 +30,15 @@ class CountTable(Predictor):
     keys: tuple[Ints, ...]  # [attribute][group] level
     pattern: Ints  # [group] → row of `patterns`
     patterns: Ints  # [pattern, class] rows
+    mass: Floats | None = None  # [pattern, class] what those rows weigh, where they had weights
+
+    @cached_property
+    def beliefs(self) -> Beliefs:
+        """[pattern, class], and last the whole table's."""
+        if self.mass is None:
+            return np.vstack([self.patterns, self.class_sizes])
+        mass = np.vstack([self.mass, self.groups.repeats @ self.mass])
+        return np.asarray(mass / mass.sum(axis=1, keepdims=True))
 
     @cached_property
     def groups(self) -> Groups:
@@ -42,16 +52,18 @@ class CountTable(Predictor):
 
     def answer(self, columns: Sequence[Column], entries: int, wait: bool = False) -> Answers:
         levels = levels_in(columns, self.attributes)
-        return Answers(*self._look_up(levels, entries), levels)
+        pattern = self._look_up(levels, entries)
+        return Answers(self.beliefs[pattern], pattern == UNSEEN, levels)
 
     def contributions(self, answers: Answers, ours: Ints, theirs: Ints) -> Contributions:
         """The one reason is the entry's group; the classes' sizes in the whole table are the rest."""
         entries, every = len(ours), np.arange(len(ours))
-        counts, unseen = self._look_up(answers.levels, entries)
-        own, other = counts[every, ours], counts[every, theirs]
+        pattern = self._look_up(answers.levels, entries)
+        counts, unseen = self.patterns[pattern], pattern == UNSEEN
+        own, other = self.beliefs[pattern, ours], self.beliefs[pattern, theirs]
         log_odds = np.log(np.divide(own, other, out=np.full(entries, np.nan), where=(own > 0) & (other > 0)))
-        moves = log_odds - np.log(self.class_sizes[ours] / self.class_sizes[theirs])
-        some, size = (pa.array(rows).cast(pa.string()) for rows in (own, counts.sum(axis=1)))
+        moves = log_odds - np.log(self.beliefs[-1, ours] / self.beliefs[-1, theirs])
+        some, size = (pa.array(rows).cast(pa.string()) for rows in (counts[every, ours], counts.sum(axis=1)))
         words = pc.binary_join_element_wise(
             self.key_words(answers.levels, entries), " (", some, " of ", size, " rows)", ""
         )
@@ -73,11 +85,13 @@ class CountTable(Predictor):
             if not attribute.is_binned or attribute.intervals > 1 or self.keys[index].any()
         }
 
-    def _look_up(self, levels: Sequence[Ints], entries: int) -> tuple[Ints, Bools]:
-        """An unseen entry gets the whole table's counts, and so the best constant action."""
+    def _look_up(self, levels: Sequence[Ints], entries: int) -> Ints:
+        """[entry] its pattern.
+
+        An unseen one gets the whole table's counts, and so the best constant action.
+        """
         group = self._index.find(levels, entries)
-        unseen = group == UNSEEN
-        return np.where(unseen[:, None], self.class_sizes, self.patterns[self.pattern[group]]), unseen
+        return np.where(group == UNSEEN, UNSEEN, self.pattern[group])
 
     @cached_property
     def _index(self) -> GroupIndex:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from twd_cli.core.batch import Batch, joined
 from twd_cli.core.counts import Column
 from twd_cli.errors import InputError, UsageError
 from twd_cli.limits import HEAD_ROWS
-from twd_cli.options import FilePath, Label, Names, TableOptions, split_names
+from twd_cli.options import FilePath, Label, Names, TableOptions, WeightedOptions, split_names
 from twd_cli.reading.cells.spelling import Spelling
 from twd_cli.reading.cells.values import name_key
 from twd_cli.reading.faults import BadCells, Rejects
@@ -148,9 +148,9 @@ class TableReader:
             )
         return found
 
-    def named(self, option: Literal["decision", "count"]) -> str | None:
+    def named(self, option: Literal["decision", "count", "weight"]) -> str | None:
         """The column that this option names, if it is given."""
-        name = self.options.get(option)
+        name = cast(WeightedOptions, self.options).get(option)
         return None if name is None else self.column(name, flag_name(option))
 
     def columns(self, names: Names, asked_by: str) -> list[str]:

@@ -82,4 +82,18 @@ class Mix:
     shares: Floats  # [label, part] of the rows
 
 
-Chart: TypeAlias = Bars | Mix | Curves | HeatMap | RegionMap | Flow
+@dataclass(frozen=True)
+class AmountMap:
+    """The regions over the second class's probability and one amount."""
+
+    title: str
+    second_class: str
+    column: str
+    low: float
+    high: float
+    regions: Callable[
+        [Floats, Sequence[Floats]], Sequence[str]
+    ]  # [point, class] and [column][point] → regions
+
+
+Chart: TypeAlias = AmountMap | Bars | Mix | Curves | HeatMap | RegionMap | Flow

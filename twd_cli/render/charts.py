@@ -15,7 +15,7 @@ from matplotlib.patches import Patch, Polygon, Rectangle
 from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
 from twd_cli.core.arrays import Floats
-from twd_cli.render.chart_data import Bars, Chart, Curves, Flow, HeatMap, Mix, RegionMap
+from twd_cli.render.chart_data import AmountMap, Bars, Chart, Curves, Flow, HeatMap, Mix, RegionMap
 from twd_cli.words import figure, percent, printable
 
 # Okabe and Ito's colours, which stay apart under colour blindness. Labels say the same in words.
@@ -58,6 +58,8 @@ def _draw(axes: Axes, chart: Chart) -> float:
             return _curves(axes, chart)
         case HeatMap():
             return _heat_map(axes, chart)
+        case AmountMap():
+            return _amount_map(axes, chart)
         case Mix():
             return _mix(axes, chart)
         case Flow():
@@ -204,9 +206,9 @@ def _heat_map(axes: Axes, chart: HeatMap) -> float:
     return 0.45 + 0.7 * upright + 0.28 * len(chart.rows)
 
 
-def _regions(chart: RegionMap, probabilities: Floats) -> tuple[list[str], np.ndarray, Floats]:
+def _regions(of_point: Sequence[str]) -> tuple[list[str], np.ndarray, Floats]:
     """The regions that occur, each point's, and their colours."""
-    names, region = np.unique(np.array(chart.regions(probabilities), dtype=str), return_inverse=True)
+    names, region = np.unique(np.array(of_point, dtype=str), return_inverse=True)
     return names.tolist(), region, np.array([_tint(colour) for colour, _ in zip(cycle(COLOURS), names)])
 
 
@@ -241,7 +243,7 @@ def _groups(axes: Axes, chart: RegionMap, places: Floats) -> None:
 
 def _line_of_regions(axes: Axes, chart: RegionMap) -> float:
     first = np.linspace(0, 1, 4001)
-    names, region, colours = _regions(chart, np.column_stack([first, 1 - first]))
+    names, region, colours = _regions(chart.regions(np.column_stack([first, 1 - first])))
     starts = np.flatnonzero(np.diff(region, prepend=-1))
     for start, end in zip(starts, [*starts[1:], len(first) - 1], strict=True):
         axes.axvspan(first[start], first[end], color=colours[region[start]], linewidth=0)
@@ -261,13 +263,28 @@ def _line_of_regions(axes: Axes, chart: RegionMap) -> float:
     return 1.6 + _legend(axes, list(zip(colours, names, strict=True)))
 
 
+def _amount_map(axes: Axes, chart: AmountMap) -> float:
+    chances, amounts = np.linspace(0, 1, 500), np.geomspace(chart.low, chart.high, 300)
+    x, y = (grid.ravel() for grid in np.meshgrid(chances, amounts))
+    names, region, colours = _regions(chart.regions(np.column_stack([1 - x, x]), [y]))
+    axes.pcolormesh(chances, amounts, colours[region].reshape(len(amounts), -1, 3), rasterized=True)
+    axes.set(
+        xlim=(0, 1),
+        yscale="log",
+        xlabel=f"probability of {_label(chart.second_class)}",
+        ylabel=_label(chart.column),
+    )
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: figure(value)))
+    return 3.2 + _legend(axes, list(zip(colours, names, strict=True)))
+
+
 def _triangle(axes: Axes, chart: RegionMap) -> float:
     height = CORNERS[2, 1]
     x, y = np.meshgrid(np.linspace(0, 1, 480), np.linspace(0, height, 416))
     third = y.ravel() / height
     mixes = np.column_stack([1 - x.ravel() - third / 2, x.ravel() - third / 2, third])
     inside, mixes = (mixes >= 0).all(axis=1), np.maximum(mixes, 0)
-    names, region, colours = _regions(chart, mixes / mixes.sum(axis=1, keepdims=True))
+    names, region, colours = _regions(chart.regions(mixes / mixes.sum(axis=1, keepdims=True)))
     outline = axes.add_patch(Polygon(CORNERS, fill=False, edgecolor=INK, linewidth=1))
     picture = axes.imshow(
         colours[region].reshape(*x.shape, 3), origin="lower", extent=(0, 1, 0, height), interpolation="none"

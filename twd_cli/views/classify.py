@@ -1,7 +1,6 @@
 """`twd classify` as a Document."""
 
 from dataclasses import replace
-from fractions import Fraction
 from functools import partial
 
 import numpy as np
@@ -92,7 +91,7 @@ def _summary(outcome: Classification) -> Section:
 def _regions(outcome: Classification) -> Section:
     actions = outcome.costs.actions
     rows = outcome.by_region(outcome.pattern_rows)
-    costs: list[Fraction] | None = None if outcome.costs.per_class else outcome.region_costs()
+    costs = None if outcome.costs.per_class else outcome.region_costs()
     fields = [
         own("Region", "region", actions),
         own("Groups", "groups", outcome.by_region(outcome.groups.repeats)),

@@ -1,6 +1,7 @@
 """`twd costs` as a Document: a cost file read back, and one to start from."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from itertools import islice
@@ -34,7 +35,7 @@ def costs_document(outcome: CostsReadBack) -> Document:
             "summary": partial(_summary, outcome),
             **sections_of(outcome.sheet, matrix=_matrix, acceptance=_acceptance, surfaces=_surfaces),
         },
-        for_people=("summary", "matrix", "acceptance", "surfaces"),
+        for_people=("summary", "matrix", *(() if costs.formulas else ("acceptance", "surfaces"))),
         for_json=("matrix", "acceptance", "surfaces"),
         for_csv="matrix",
     )
@@ -50,7 +51,15 @@ def _summary(outcome: CostsReadBack) -> Section:
     ]
     ratio = ratio_in_words(sheet, outcome.priors) if outcome.priors else []
     text = [*_thresholds_in_words(sheet), *ratio, *idle_actions(sheet)]
-    return Section("Summary", None, facts, text, charts=region_map(sheet))
+    charts = region_map(sheet)
+    if costs.formulas:
+        text.append(
+            f"The thresholds follow each row's {listed(costs.columns)}. --at {costs.columns[0]}=VALUE "
+            "gives them for one."
+        )
+    elif outcome.written.formulas:
+        charts += region_map(CostSheet(outcome.written))
+    return Section("Summary", None, facts, text, charts=charts)
 
 
 def starter_document(outcome: CostsToStartFrom) -> Document:
@@ -117,8 +126,14 @@ def _matrix(sheet: CostSheet) -> Section:
         Field(name, values, name, ("costs", name), column, "Cost of deciding", written=written)
         for name, column in zip(names, index.reshape(len(names), -1), strict=True)
     ]
+    for action in {action for _, action in costs.formulas}:
+        texts = [costs.text(truth, action) for truth in range(len(costs.classes))]
+        fields[1 + action] = replace(fields[1 + action], values=texts, index=None, written=None)
+    is_charged = costs.units != 0
+    for cell in costs.formulas:
+        is_charged[cell] = True
     cells = [
-        (truth, action) for action in range(len(names)) for truth in np.flatnonzero(costs.units[:, action])
+        (truth, action) for action in range(len(names)) for truth in np.flatnonzero(is_charged[:, action])
     ]
     words = [cost_in_words(costs, int(truth), action) for truth, action in cells[: MOST_IN_WORDS + 1]]
     remarks = [f"{text[0].upper()}{text[1:]}." for text in words] if len(words) <= MOST_IN_WORDS else []

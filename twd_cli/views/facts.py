@@ -8,7 +8,7 @@ from twd_cli.core.costs import CostMatrix, Stance
 from twd_cli.core.kinds import Kind
 from twd_cli.core.roles import Carried, TableFacts, by_role
 from twd_cli.decisions.cost_sheet import CostSheet
-from twd_cli.words import counted, exact, figure, listed
+from twd_cli.words import counted, figure, listed
 
 Facts = list[tuple[str, str]]  # one with no text is not shown
 
@@ -76,7 +76,7 @@ def cost_facts(costs: CostMatrix) -> Facts:
 
 
 def cost_in_words(costs: CostMatrix, truth: int, action: int) -> str:
-    choice, cost = costs.choices[action], exact(costs.cost(truth, action))
+    choice, cost = costs.choices[action], costs.text(truth, action)
     if costs.rule == "yao":
         side = "in" if choice.target == truth else "out of"
         return f"{choice.name[:3]} for a row {side} the class costs {cost}"
@@ -90,7 +90,13 @@ def cost_in_words(costs: CostMatrix, truth: int, action: int) -> str:
 
 def telling_cost(costs: CostMatrix) -> str:
     """The dearest mistake, which shows best whether the file was read the right way round."""
-    mistakes = np.where(costs.stances == Stance.ACCEPT, costs.floats, -np.inf)
+    large = costs.on_rows([np.array([1e6])] * len(costs.columns))
+    cells = (
+        np.vstack([large.if_true(np.array([truth])) for truth in range(len(costs.classes))])
+        if costs.formulas
+        else costs.floats
+    )
+    mistakes = np.where(costs.stances == Stance.ACCEPT, np.nan_to_num(cells), -np.inf)
     truth, action = np.unravel_index(mistakes.argmax(), mistakes.shape)
     return cost_in_words(costs, int(truth), int(action))
 

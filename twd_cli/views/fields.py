@@ -15,7 +15,7 @@ from twd_cli.core.costs import CostMatrix, Stance
 from twd_cli.core.decisions import Decisions
 from twd_cli.core.typed_cells import as_written
 from twd_cli.decisions.cost_sheet import CostSheet
-from twd_cli.render.chart_data import Chart, Curves, Line, RegionMap
+from twd_cli.render.chart_data import AmountMap, Chart, Curves, Line, RegionMap
 from twd_cli.render.document import Field, Section, Table, own
 from twd_cli.words import figure, listed
 
@@ -140,12 +140,12 @@ def grouped_rows(parts: Iterable[GroupedRows], added: Callable[[Ints], Sequence[
         )
 
 
-def against_baseline(baseline: tuple[int, Fraction], costs: CostMatrix) -> str:
+def against_baseline(baseline: tuple[int, Fraction | float], costs: CostMatrix) -> str:
     return f"against {figure(baseline[1])} for always choosing {costs.actions[baseline[0]]}"
 
 
 def beside_baseline(
-    figures: Mapping[str, Fraction | float | None], baseline: tuple[int, Fraction], costs: CostMatrix
+    figures: Mapping[str, Fraction | float | None], baseline: tuple[int, Fraction | float], costs: CostMatrix
 ) -> Table:
     every = {**figures, f"Always {costs.actions[baseline[0]]}": baseline[1]}
     return Table([Field("", ["Cost per row"]), *(Field(label, [cost]) for label, cost in every.items())])
@@ -159,6 +159,12 @@ def charted(sizes: Ints) -> Ints:
 def region_map(
     sheet: CostSheet, points: Floats | None = None, sizes: Ints | None = None, names: tuple[str, ...] = ()
 ) -> list[Chart]:
+    costs = sheet.costs
+    if costs.formulas:
+        if len(costs.classes) != 2 or len(costs.columns) != 1:
+            return []
+        title = f"Decision regions over probability and {costs.columns[0]}"
+        return [AmountMap(title, costs.classes[1], costs.columns[0], *sheet.telling_amounts(), sheet.regions)]
     chart = RegionMap(
         "Decision regions over probability", sheet.costs.classes, sheet.regions, points, sizes, names
     )

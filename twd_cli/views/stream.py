@@ -32,6 +32,7 @@ def decide_document(outcome: DecidedScores) -> Document:
     facts = [
         ("Scores", f"{outcome.table.name}: {'logits' if scores.logits else 'probabilities'} in {columns}"),
         ("Truth", outcome.truth or ""),
+        ("Weight", outcome.numbers.weight or ""),
         ("Calibrated", f"on {counted(calibration.rows, 'labelled row')}" if calibration else ""),
     ]
     return stream_document(outcome, facts, _score_fields)
@@ -113,7 +114,7 @@ def _limit_in_words(limit: Rationing | None) -> list[str]:
         return [f"{places} costs nothing: only {limit.wanted:,} would pay."]
     return [
         f"{places} (of {limit.wanted:,} that would pay) is expected to cost {figure(limit.forgone)} in all, "
-        f"or {figure(limit.forgone / len(limit.saved))} a row. "
+        f"or {figure(limit.forgone / limit.mass)} a row. "
         f"One more place would save {figure(limit.next_saving)}."
     ]
 

@@ -10,6 +10,7 @@ from twd_cli.core.arrays import Bools, sum_by
 from twd_cli.core.costs import CostMatrix
 from twd_cli.core.counts import Counts
 from twd_cli.core.prices import PriceList
+from twd_cli.core.roles import Role
 from twd_cli.errors import UsageError
 from twd_cli.learn.methods import fit_method
 from twd_cli.learn.plans.cuts import TINY, Cutter
@@ -39,6 +40,9 @@ class PlanningProblem:
         costs.require_one_action("A test plan")
         names = _shortlist(counts, costs, prices)
         counts = counts.project(names)
+        costs.require_one_matrix("A test plan")
+        if counts.carrying(Role.WEIGHT):
+            raise UsageError("A test plan cannot take --weight.")
         if options.limits:
             raise UsageError("--max-terms, --max-conditions and --monotone shape a card, not a plan.")
         # A plan is what people read, so the model behind it need not be short.

@@ -121,6 +121,7 @@ class Distiller:
     def regret(self, card: Scorecard, costs: CostMatrix) -> float:
         """What a row costs beyond the teacher's actions, if the teacher's probabilities are right."""
         teacher, probes = self.teacher, self._fresh_probes
+        costs = costs.on_rows(probes.rows.amounts)
         own, every = decide(teacher.chances(probes.scores), costs), np.arange(len(probes.mass))
         action = decide(card.answer(probes.rows.attributes, len(every)).beliefs, costs).action
         # Classes that were thinned are weighted back.

@@ -1,6 +1,7 @@
 """The model file: plain JSON, described in docs/learning.md. Every version must stay readable."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
@@ -11,6 +12,7 @@ import numpy as np
 from msgspec import Meta
 
 from twd_cli.core.costs import Action, CostMatrix, Rule, Stance, statements
+from twd_cli.core.formulas import Formula, cost_from
 from twd_cli.core.roles import Carried
 from twd_cli.errors import InputError
 from twd_cli.models.fingerprint import Fingerprint
@@ -18,7 +20,7 @@ from twd_cli.models.model import Model
 from twd_cli.models.saved.ensemble import EnsemblePart
 from twd_cli.models.saved.migration import from_version_1
 from twd_cli.models.saved.plan import PlanPart
-from twd_cli.models.saved.schema import AttributePart, Count, FilePart, Ratio, distinct, require, shaped
+from twd_cli.models.saved.schema import AttributePart, Count, FilePart, distinct, require, shaped
 from twd_cli.models.saved.scorecard import ScorecardPart
 from twd_cli.models.saved.table import TablePart
 from twd_cli.words import quoted
@@ -38,7 +40,14 @@ class ActionPart(FilePart, rename={"target": "class"}):
     name: str
     stance: Literal["accept", "reject", "defer"]
     target: Count | None
-    costs: list[Ratio]
+    costs: list[str]
+
+    def cells(self) -> Iterator[Fraction | Formula]:
+        for text in self.costs:
+            try:
+                yield Fraction(text) if re.fullmatch(r"-?[0-9]+(/[1-9][0-9]*)?", text) else cost_from(text)
+            except ValueError as error:
+                raise ValueError(f"'costs' holds {quoted(text)}, and {error}") from error
 
 
 class FingerprintPart(FilePart):
@@ -87,19 +96,24 @@ class Heading(Version):
         require(any(action.stance == "accept" for action in actions), "no action decides anything")
         distinct([action.name for action in actions], "actions")
         choices = [Action(action.name, Stance[action.stance.upper()], action.target) for action in actions]
-        rows = list(zip(*(map(Fraction, action.costs) for action in actions), strict=True))
+        rows = list(zip(*(action.cells() for action in actions), strict=True))
         costs = CostMatrix.of(self.rule, classes, choices, rows)
         given, needed = ([(c.stance, c.target) for c in each] for each in (choices, statements(classes)))
         require(not costs.per_class or given == needed, "'actions' do not fit the rule")
+        require(not (costs.per_class and costs.formulas), "'costs' do not fit the rule")
         require(np.isfinite(costs.floats).all(), "a cost is out of range")
         return costs
 
 
 def model_bytes(model: Model) -> bytes:
     predictor, costs = model.predictor, model.costs
+    texts = [
+        [own.text if (own := costs.formulas.get((k, a))) else str(c) for a, c in enumerate(row)]
+        for k, row in enumerate(costs.fractions())
+    ]
     actions = [
-        ActionPart(choice.name, cast(Any, choice.stance.name.lower()), choice.target, list(map(str, column)))
-        for choice, column in zip(costs.choices, zip(*costs.fractions(), strict=True), strict=True)
+        ActionPart(choice.name, cast(Any, choice.stance.name.lower()), choice.target, list(column))
+        for choice, column in zip(costs.choices, zip(*texts, strict=True), strict=True)
     ]
     heading = Heading(
         KIND,

@@ -19,11 +19,15 @@ class TablePart(FilePart):
     keys: list[KeyPart]
     pattern: Annotated[list[Count], Meta(min_length=1)]
     patterns: list[list[Count]]
+    mass: list[list[Annotated[float, Meta(ge=0, le=1e200)]]] | None = None
 
     @classmethod
     def of(cls, table: CountTable) -> Self:
         return cls(
-            [KeyPart(key.tolist()) for key in table.keys], table.pattern.tolist(), table.patterns.tolist()
+            [KeyPart(key.tolist()) for key in table.keys],
+            table.pattern.tolist(),
+            table.patterns.tolist(),
+            None if table.mass is None else table.mass.tolist(),
         )
 
     def read(self, attributes: tuple[Levels, ...], class_sizes: Ints) -> CountTable:
@@ -37,7 +41,9 @@ class TablePart(FilePart):
             shaped(k.levels, "levels", groups, below=a.unseen)
             for k, a in zip(self.keys, attributes, strict=True)
         )
-        table = CountTable(attributes, class_sizes, tuple(keys), pattern, patterns)
+        mass = None if self.mass is None else shaped(self.mass, "mass", *patterns.shape)
+        require(mass is None or mass.any(axis=1).all(), "a group weighs nothing")
+        table = CountTable(attributes, class_sizes, tuple(keys), pattern, patterns, mass)
         require(patterns.any(axis=1).all(), "a group has no rows")
         require(
             (table.groups.pooled.sum(axis=0) == class_sizes).all(), "the groups are not the training rows"

@@ -1,6 +1,8 @@
 """The cells of a new table, read as the kinds that a model's training table had."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +12,7 @@ from twd_cli.core.batch import Batch
 from twd_cli.core.counts import Column
 from twd_cli.core.typed_cells import is_date_type, is_number_type, typed_days, typed_numbers
 from twd_cli.errors import InputError
+from twd_cli.models.levels import Levels
 from twd_cli.models.model import Model
 from twd_cli.options import Names, split_names
 from twd_cli.reading.cells.read import CellReader
@@ -25,19 +28,28 @@ BROKEN_SHARE, USUAL_SHARE = 0.9, 0.05  # of rows with a gap or a new value: now,
 class NewCells:
     """Columns are matched by name. A row's reading never depends on the other rows' values."""
 
-    def __init__(
-        self, table: TableReader, model: Model, allow_unseen: Names = None, may_lack: bool = False
-    ) -> None:
+    @classmethod
+    def for_model(
+        cls, table: TableReader, model: Model, allow_unseen: Names = None, may_lack: bool = False
+    ) -> Self:
         """With `may_lack`, an attribute that has no column is missing in every row."""
-        attributes = model.predictor.attributes
+        return cls(table, model.predictor.attributes, model.missing, model.exact, allow_unseen, may_lack)
+
+    def __init__(
+        self,
+        table: TableReader,
+        attributes: Sequence[Levels],
+        missing: Sequence[str] = (),
+        exact: bool = False,
+        allow_unseen: Names = None,
+        may_lack: bool = False,
+    ) -> None:
         self.absent = [a.name for a in attributes if may_lack and table.find(a.name) is None]
         self.attributes = {
             table.column(a.name, "the model needs it"): a for a in attributes if a.name not in self.absent
         }
-        self._reader = CellReader(
-            table.spelling, (*model.missing, *split_names(table.options.get("missing")))
-        )
-        self._exact = model.exact or table.exact
+        self._reader = CellReader(table.spelling, (*missing, *split_names(table.options.get("missing"))))
+        self._exact = exact or table.exact
         self._lenient = table.columns(allow_unseen, "--allow-unseen")
         # What the first rows show of the file's spelling is known before any thread needs it.
         first = table.head.take(np.arange(min(len(table.head), FEED_ROWS)))

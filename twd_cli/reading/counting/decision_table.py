@@ -13,7 +13,7 @@ from twd_cli.core.arrays import Bools, Floats, first_positions
 from twd_cli.core.batch import Place
 from twd_cli.core.counts import Column, Counts, merge
 from twd_cli.core.kinds import CATEGORY, NUMBER
-from twd_cli.core.roles import Carried, Roles, TableFacts
+from twd_cli.core.roles import Carried, Role, Roles, TableFacts
 from twd_cli.errors import InputError, UsageError
 from twd_cli.limits import MAX_CLASSES
 from twd_cli.options import split_names
@@ -78,15 +78,14 @@ class DecisionTable:
         self.reader.set_aside(
             BadCells(name, spelt.filter([at is not None for at in places]), f"is no class of {source}")
         )
-        kept = np.flatnonzero(~wrong[counts.decision.codes])
-        if not len(kept):
+        some = self.only(~wrong[counts.decision.codes])
+        return replace(some, counts=replace(some.counts, decision=some.counts.decision.trimmed()))
+
+    def only(self, entries: Bools) -> Self:
+        """Without the rows that have been set aside."""
+        if not len(kept := np.flatnonzero(entries)):
             raise self.reader.no_rows()
-        some = counts.take(kept)
-        return replace(
-            self,
-            counts=replace(some, decision=some.decision.trimmed()),
-            spelt=tuple(c.take(kept) for c in self.spelt),
-        )
+        return replace(self, counts=self.counts.take(kept), spelt=tuple(c.take(kept) for c in self.spelt))
 
 
 ReadAttributes = Callable[
@@ -106,7 +105,7 @@ def count_table(
     check_total(raw.weights)
     while True:
         try:
-            return _read(table, roles, found, raw, read or partial(_guess_kinds, table))
+            return _read(table, roles, found, raw, read or partial(_guess_kinds, table, carried))
         except BadCells as fault:
             table.set_aside(fault)
             column = next(c for c in (*raw.attributes, raw.decision, *raw.carried) if c.name == fault.column)
@@ -185,13 +184,14 @@ def _classes(table: TableReader, raw: Column) -> tuple[Column, list[str]]:
     return Column(raw.name, read.values, read.codes), notes
 
 
-def _guess_kinds(table: TableReader, raw: Counts) -> tuple[list[Column], list[str]]:
+def _guess_kinds(table: TableReader, carried: Carried, raw: Counts) -> tuple[list[Column], list[str]]:
     numbers, words = (
         table.columns(table.options.get("number"), "--number"),
         table.columns(table.options.get("text"), "--text"),
     )
     if both := [name for name in numbers if name in words]:
         raise UsageError(f"--number and --text both name {listed(both)}.")
+    numbers += [name for role, name in carried if role is Role.AMOUNT]
     kinds = dict.fromkeys(numbers, NUMBER) | dict.fromkeys(words, CATEGORY)
     reader = CellReader(table.spelling, _missing(table))
     return read_columns(raw.attributes, raw.weights, reader, kinds, table.options.get("values"))

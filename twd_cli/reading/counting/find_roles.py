@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from twd_cli.core.arrays import Texts
-from twd_cli.core.roles import Carried, Roles
+from twd_cli.core.roles import Carried, Role, Roles
 from twd_cli.errors import InputError, UsageError
 from twd_cli.reading.cells.dates import ANY_DATE
 from twd_cli.reading.cells.guess import name_words
@@ -36,7 +36,8 @@ def find_roles(table: TableReader, carried: Carried = ()) -> Roles:
     )
     row_names = [] if str(options.get("id")).lower() == "none" else table.columns(options.get("id"), "--id")
     taken = {count, *ignored, *row_names, *(name for role, name in carried if not role.may_be_attribute)}
-    numbers = table.columns(options.get("number"), "--number")
+    amounts = [name for role, name in carried if role is Role.AMOUNT]
+    numbers = table.columns(options.get("number"), "--number") + amounts
     free = [name for name in table.names if name not in taken]
     unique = {name: values for name in free if (values := _if_nearly_distinct(head.cells(name))) is not None}
     headed = [
@@ -53,7 +54,7 @@ def find_roles(table: TableReader, carried: Carried = ()) -> Roles:
     if (named := table.named("decision")) is not None:
         decision = named
     elif free:
-        likely = [name for name in free if name not in headed and not name.startswith("twd_")]
+        likely = [name for name in free if name not in (*headed, *amounts) and not name.startswith("twd_")]
         decision = (likely or free)[-1]
     else:
         raise UsageError("No column is left to be the decision.", "Name it with --decision.")

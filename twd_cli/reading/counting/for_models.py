@@ -9,6 +9,7 @@ from twd_cli.core.roles import Carried, Role
 from twd_cli.models.model import ModelInUse
 from twd_cli.options import Names
 from twd_cli.reading.cells.new_cells import NewCells
+from twd_cli.reading.cells.row_numbers import sound_entries
 from twd_cli.reading.counting.decision_table import DecisionTable, count_table
 from twd_cli.reading.table import TableReader
 from twd_cli.words import counted, listed
@@ -18,7 +19,7 @@ def count_for_models(
     table: TableReader, uses: Sequence[ModelInUse], carried: Carried, allow_unseen: Names
 ) -> tuple[DecisionTable, list[Counts]]:
     """The table, and the same entries as each model reads them. The models share their costs."""
-    readers, first = [NewCells(table, use.model, allow_unseen) for use in uses], uses[0]
+    readers, first = [NewCells.for_model(table, use.model, allow_unseen) for use in uses], uses[0]
     needed = list(dict.fromkeys(name for cells in readers for name in cells.attributes))
     decision = table.options.get("decision", table.find(first.model.decision))
     table.options = table.options | {"attributes": needed, "decision": decision}
@@ -40,6 +41,7 @@ def count_for_models(
     )
     whole = count_table(table, carried, read)
     whole = whole.with_classes(first.costs.classes, first.name if first.sources is None else first.costs.name)
+    whole = whole.only(sound_entries(table, whole.counts, first.costs))
     columns = iter(whole.counts.attributes)
     return whole, [
         replace(whole.counts, attributes=tuple(islice(columns, len(cells.attributes)))) for cells in readers

@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from fractions import Fraction
 
 import numpy as np
 import pandas as pd
 
 from twd_cli.core.costs import DEFERRALS, STATEMENTS, Action, CostMatrix, Stance, YaoCosts, statements
+from twd_cli.core.formulas import columns_of
 from twd_cli.core.typed_cells import as_written
 from twd_cli.errors import InputError, UsageError
 from twd_cli.limits import MAX_CLASSES
@@ -31,13 +31,25 @@ class CostFile:
     corner: str
     rows: tuple[str, ...]
     columns: tuple[str, ...]
-    cells: np.ndarray  # [row, column] of Fractions
+    cells: np.ndarray  # [row, column] of Fractions and Formulas
     options: TableOptions
     presume_truth: bool = False  # whether the rows are the true classes where nothing shows otherwise
 
     def matrix(self, classes: Sequence[str] = ()) -> CostMatrix:
         """The costs. Yao's apply to any classes, so they take those given."""
         return replace(self._matrix(classes), name=self.name)
+
+    @property
+    def amounts(self) -> list[str]:
+        """The columns that its costs follow."""
+        return columns_of(self.cells.flat)
+
+    def _refuse_formulas(self, rule: str) -> None:
+        if self.amounts:
+            raise InputError(
+                f"{self.name} follows {listed(self.amounts)}, which the {rule} rule cannot do.",
+                "Costs by row need one action for each row.",
+            )
 
     def _matrix(self, table_classes: Sequence[str]) -> CostMatrix:
         classes, actions, cells = self.rows, self.columns, self.cells
@@ -48,6 +60,7 @@ class CostFile:
         if len(actions) < 2:
             raise InputError(f"{self.name} has only one action, so there is nothing to decide.")
         if _keys(actions) == {"pos", "bnd", "neg"} and _keys(classes) == {"in", "out"}:
+            self._refuse_formulas("yao")
             inside, outside = (
                 tuple(cells[_place(side, classes), _place(word, actions)] for word in STATEMENTS)
                 for side in ("in", "out")
@@ -55,6 +68,7 @@ class CostFile:
             return YaoCosts(inside, outside).matrix(table_classes or ("in", "out"))
         said = self._statements(classes, actions)
         if any(stance is not Stance.ACCEPT for stance, _ in said.values()):
+            self._refuse_formulas("zhou")
             return self._zhou(classes, actions, cells, said)
         choices = self._choices(classes, actions, {action: target for action, (_, target) in said.items()})
         defers = any(choice.stance is Stance.DEFER for choice in choices)
@@ -180,7 +194,7 @@ def parse_cost_file(file: SideFile, options: TableOptions) -> CostFile:
                 f"{file.name}: the label {listed(map(quoted, spellings), 2)} is given more than once.",
                 "A cost file has one row and column for each label. --values exact tells letter case apart.",
             )
-    cells: list[list[Fraction]] = exact_numbers(file, range(1, len(columns) + 1), "cost")
+    cells = exact_numbers(file, range(1, len(columns) + 1), "cost", formulas=True)
     return CostFile(file.name, corner, tuple(rows), tuple(columns), np.array(cells, dtype=object).T, options)
 
 

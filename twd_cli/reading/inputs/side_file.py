@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from twd_cli.amounts import as_fraction
 from twd_cli.core.batch import Batch
 from twd_cli.core.counts import Column
+from twd_cli.core.formulas import GRAMMAR, Formula, cost_from
 from twd_cli.errors import InputError
 from twd_cli.options import FilePath, TableOptions
 from twd_cli.reading.cells.numbers import ANY_NUMBER, matches
@@ -47,8 +48,13 @@ def open_side_file(
         raise Undecodable(error.problem, fix) from error
 
 
-def exact_numbers(file: SideFile, positions: Iterable[int], noun: str) -> list[list[Fraction]]:
-    """[column][row] for the columns at these positions. Cells may be 2.5, 2,5, 1/3 or 1e3."""
+def exact_numbers(
+    file: SideFile, positions: Iterable[int], noun: str, formulas: bool = False
+) -> list[list[Any]]:
+    """[column][row] for the columns at these positions.
+
+    Cells may be 2.5, 2,5, 1/3 or 1e3; or with `formulas`, arithmetic.
+    """
     columns = list(positions)
     cells = Column.joined([file.batch.column(file.batch.names[at]) for at in columns])
     texts = narrow_digits(cells.values)
@@ -56,13 +62,22 @@ def exact_numbers(file: SideFile, positions: Iterable[int], noun: str) -> list[l
     fix = f"Write each {noun} with a decimal point, and with no mark between thousands, as in 1000 or 1.2500."
     spelling = replace(file.reader.spelling, further=None, fix=fix)
     plain = spelling.plain("", Amounts.of(pc.if_else(written, texts, None)))
-    values = [as_fraction(text) for text in pc.coalesce(plain, texts).to_pylist()]
-    if None in values:
-        column, row = divmod(int((cells.codes == values.index(None)).argmax()), len(file.batch))
-        text = cells.values[values.index(None)].as_py()
-        raise InputError(
-            f"{file.batch.place(row)}, column {quoted(file.batch.names[columns[column]])}: "
-            + (f"{quoted(text)} is not a {noun}." if text else f"the {noun} is empty."),
-            "Write a finite number, such as 0, 2.5, 1/3 or 1e3.",
-        )
+    values: list[Fraction | Formula] = []
+    for code, text in enumerate(pc.coalesce(plain, texts).to_pylist()):
+        number = as_fraction(text)
+        try:
+            if number is None and not (formulas and text):
+                raise ValueError
+            values.append(cost_from(text) if number is None else number)
+        except ValueError as error:
+            column, row = divmod(int((cells.codes == code).argmax()), len(file.batch))
+            problem = (
+                f"{quoted(text)} is not a {noun}{f': {error}' if error.args else ''}."
+                if text
+                else f"the {noun} is empty."
+            )
+            raise InputError(
+                f"{file.batch.place(row)}, column {quoted(file.batch.names[columns[column]])}: {problem}",
+                GRAMMAR if formulas else "Write a finite number, such as 0, 2.5, 1/3 or 1e3.",
+            ) from error
     return list(np.array(values, dtype=object)[cells.codes].reshape(len(columns), -1).tolist())

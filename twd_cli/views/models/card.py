@@ -216,6 +216,7 @@ def _closing(outcome: CardDescription) -> list[str]:
         "A class's probability is 2 to the power of (its total ÷ "
         f"{figure(outcome.card.points_to_double)}), over the sum "
         "of those. Take the action whose costs, weighed by the probabilities, are least."
+        + (" twd explain --at gives the cut-offs for an amount." if outcome.costs.formulas else "")
     ]
 
 

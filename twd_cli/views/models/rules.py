@@ -16,18 +16,27 @@ from twd_cli.words import counted
 
 
 def table_in_words(outcome: TableDescription) -> str:
-    deferring = f" ({outcome.size['deferring_rules']:,} deferring)" if outcome.costs.defers.any() else ""
+    deferring = (
+        f" ({outcome.size['deferring_rules']:,} deferring)"
+        if outcome.costs.defers.any() and not outcome.costs.formulas
+        else ""
+    )
     return f"A table of {counted(outcome.size['rules'], 'rule')}{deferring}"
 
 
 def rules_section(outcome: TableDescription) -> Section:
     otherwise = action_names(outcome.otherwise)[0].as_py()
     remark = f"A row that matches no rule is unseen, and gets the best constant action: {otherwise}."
-    rules = Stream(partial(_parts, outcome.table, outcome.decisions), len(outcome.table.pattern))
+    if outcome.costs.formulas:
+        remark = "Each row's action follows its own amounts. One that matches no rule gets the base rates."
+    rules = Stream(
+        partial(_parts, outcome.table, outcome.decisions, not outcome.costs.formulas),
+        len(outcome.table.pattern),
+    )
     return Section("Rules, largest first", rules, remarks=[remark])
 
 
-def _parts(table: CountTable, decisions: Decisions) -> Iterator[Table]:
+def _parts(table: CountTable, decisions: Decisions, with_actions: bool) -> Iterator[Table]:
     order = np.argsort(-table.groups.sizes, kind="stable")
     for part in slices(len(order), 2 * len(table.keys)):
         groups, pattern = order[part], table.pattern[order[part]]
@@ -45,4 +54,4 @@ def _parts(table: CountTable, decisions: Decisions) -> Iterator[Table]:
             least_risk_field(decisions, pattern),
             *membership_fields(decisions, pattern),
         ]
-        yield Table(fields, "rules")
+        yield Table([f for f in fields if with_actions or f.csv not in ("twd_action", "twd_risk")], "rules")
