@@ -6,10 +6,10 @@ BIN := .venv/bin
 demo: .venv/.plain
 	cd samples/paper && ../../$(BIN)/twd classify table.csv --costs m0.csv
 
-test: .venv/.dask,report,test
+test: .venv/.dask,report,sql,test
 	$(BIN)/pytest
 
-lint: .venv/.dask,report,lint
+lint: .venv/.dask,report,sql,lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

@@ -23,17 +23,19 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
+from twd_cli.amounts import Amount
 from twd_cli.api.checks import checked
 from twd_cli.api.fit import fit_counted
 from twd_cli.api.inputs import CostSource, Inputs
 from twd_cli.api.model import Fitted
-from twd_cli.core.arrays import Floats, Ints, as_texts
+from twd_cli.api.roles import with_positive
+from twd_cli.core.arrays import Floats, Ints, as_texts, sum_by
 from twd_cli.core.costs import CostMatrix, error_costs
 from twd_cli.core.counts import Column
 from twd_cli.core.kernel import decide, weigh
 from twd_cli.decisions.predictions import Predictions
 from twd_cli.errors import InputError, UsageError
-from twd_cli.options import LearningOptions, ReadingOptions
+from twd_cli.options import Label, LearningOptions, ReadingOptions
 from twd_cli.reading.cells.row_numbers import RowNumbers
 from twd_cli.reading.cells.values import match_labels
 from twd_cli.reading.table import TableReader
@@ -45,16 +47,26 @@ class ThreeWayClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  #
 
     `costs` is as for `fit`, with an array in the order of `classes_`. With None, every mistake costs 1.
 
+    `alpha` and `beta` are thresholds on the `positive` class, or on each of more than two.
     `estimator` defaults to twd's scorecard, which reads X as `fit` and `predict` read a table, under the
     same `options`, and is kept in `model_`. An estimator without `predict_proba` is calibrated.
     """
 
     def __init__(
-        self, costs: CostSource | None = None, estimator: Any = None, options: LearningOptions | None = None
+        self,
+        costs: CostSource | None = None,
+        estimator: Any = None,
+        options: LearningOptions | None = None,
+        alpha: Amount | None = None,
+        beta: Amount | None = None,
+        positive: Label | None = None,
     ) -> None:
         self.costs = costs
         self.estimator = estimator
         self.options = options
+        self.alpha = alpha
+        self.beta = beta
+        self.positive = positive
 
     def fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, **fit_params: Any
@@ -62,10 +74,12 @@ class ThreeWayClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  #
         """A weight is as `--weight`: the row is still one observation. One of 0 leaves the row out."""
         validate_data(self, X, y, skip_check_array=True)
         labels = check_array(column_or_1d(y, warn=True), dtype=None, ensure_2d=False, input_name="y")
-        inputs = _inputs(**self.options or {})
+        inputs = _inputs(**cast(Any, {"positive": self.positive, **(self.options or {})}))
         check_classification_targets(labels)
         self.classes_, truth = np.unique(labels, return_inverse=True)
-        self.costs_, self.places_ = _costs_over(self.classes_, self.costs, inputs)
+        self.costs_, self.places_ = _costs_over(
+            self.classes_, self.costs, inputs, self.alpha, self.beta, np.bincount(truth)
+        )
         self.actions_ = _actions(self.costs_, self.classes_, self.places_)
         # Labels that are one class to the costs share its probability as they shared its rows.
         weights = (
@@ -203,20 +217,28 @@ def _inputs(**options: Unpack[LearningOptions]) -> Inputs:
     return Inputs(options)
 
 
-def _costs_over(labels: NDArray[Any], given: CostSource | None, inputs: Inputs) -> tuple[CostMatrix, Ints]:
+def _costs_over(
+    labels: NDArray[Any],
+    given: CostSource | None,
+    inputs: Inputs,
+    alpha: Amount | None = None,
+    beta: Amount | None = None,
+    sizes: Ints | None = None,
+) -> tuple[CostMatrix, Ints]:
     """The costs, and [label] its row in them."""
     names = list(map(str, labels))
-    costs = (
-        replace(error_costs(names), name="0-1 costs") if given is None else inputs.costs(given).matrix(names)
-    )
-    costs.require_one_action("A classifier")
+    costs, thresholds = replace(error_costs(names), name="0-1 costs"), None
+    if given is not None or alpha is not None or beta is not None:
+        rule, thresholds = inputs.rule_and_prices(given, alpha, beta)
+        costs = rule.matrix(names)
     places = match_labels(names, costs.classes, inputs.options.get("values") == "exact")
     if None in places:
         raise InputError(
             f"The costs have no row for the class {quoted(names[places.index(None)])}.",
             f"Classes in the costs: {listed(costs.classes)}",
         )
-    return costs, np.array(places)
+    sizes = None if sizes is None else sum_by(np.array(places), sizes, len(costs.classes))
+    return inputs.one_action(with_positive(costs, inputs.options, sizes), thresholds, sizes), np.array(places)
 
 
 def _actions(costs: CostMatrix, labels: NDArray[Any], places: Ints) -> NDArray[Any]:

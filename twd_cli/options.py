@@ -28,6 +28,7 @@ class CostOptions(TypedDict, total=False):
     cost_rows: Annotated[Literal["true", "action"] | None, "true or action"]
     cost_encoding: Text
     defer: Name
+    positive: Name
 
 
 class ReadingOptions(CostOptions, total=False):
@@ -84,7 +85,6 @@ class LearningOptions(WeightedOptions, total=False):
     method: Method
     bins: Bins
     seed: FromZero
-    positive: Name
     time: Name
     group: Name
     protected: Names

@@ -78,7 +78,7 @@ def test_lone_rows_get_a_sentence(paper):
         ("--costs m0.csv --max-cost nan", 2),
         ("--alpha 0.2 --beta 0.8", 2),
         ("--alpha 0.8", 2),
-        ("", 2),
+        ("--alpha 0.5", 2),
         ("--costs m0.csv --show nothing", 2),
         ("--costs absent.csv", 1),
     ],

@@ -102,7 +102,7 @@ def test_the_papers_comparison(twd, samples):
     assert found["priced_on"] == "m0.csv"
     keys = ("rule", "parameters", "conflicts", "redundant", "deferred", "mean_cost")
     assert [[rule[key] for key in keys] for rule in found["rules"]] == [
-        ["zhou", 27, 2, 7, 2, 1.53125],
+        ["zhou", 27, 2, 7, 0, 1.53125],
         ["deferment", 12, 0, 0, 4, 1.38125],
         ["yao", 6, 0, 4, 2, 1.53125],
         ["yao", 2, 0, 7, 2, 1.53125],

@@ -6,6 +6,7 @@ from typing import Unpack
 from twd_cli.api.checks import checked
 from twd_cli.api.inputs import CostSource, Inputs
 from twd_cli.api.result import Result
+from twd_cli.api.roles import with_positive
 from twd_cli.core.batch import Batch
 from twd_cli.core.costs import error_costs
 from twd_cli.decisions.bayes import BayesDecisions
@@ -35,6 +36,7 @@ def bayes(
     inputs, typed = Inputs(options), read_priors(priors)
     zero_one = replace(error_costs(list(typed)), name="0-1 costs")
     matrix = zero_one if costs is None else inputs.costs(costs).matrix(list(typed))
+    matrix = with_positive(matrix, options)
     ordered, table = in_class_order(typed, matrix.classes), inputs.reader(likelihoods, "list")
     names = [name for name in class_columns(table, matrix.classes, None, one_is_enough=False) if name]
     batch = table.whole()

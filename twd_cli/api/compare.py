@@ -1,91 +1,195 @@
-"""One table under several rules or cost files."""
+"""Tables under several rules or cost files."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from fractions import Fraction
 from numbers import Number
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack, cast
+
+import numpy as np
 
 from twd_cli.amounts import Amount, as_amount
 from twd_cli.api.checks import checked
 from twd_cli.api.inputs import Costs, CostSource, Inputs, matched, typed_thresholds
 from twd_cli.api.result import Result
-from twd_cli.core.costs import CostMatrix
-from twd_cli.decisions.compare import ComparedRule, Comparison
+from twd_cli.api.training import fit_options, training_table
+from twd_cli.core.costs import CostMatrix, YaoCosts
+from twd_cli.decisions.compare import ComparedRule
 from twd_cli.decisions.sweep import Sweep
-from twd_cli.errors import UsageError
+from twd_cli.errors import InputError, UsageError
+from twd_cli.evaluation.comparison import ComparedOnTable, Comparison, ThresholdSweep, left_out_figures
+from twd_cli.evaluation.repeated_folds import RepeatedFolds
 from twd_cli.learn.new_rows import NewRows
-from twd_cli.options import Bins, TableOptions, Text
+from twd_cli.options import Bins, FromOne, FromTwo, FromZero, Method, Name, Switch, TableOptions, Text
 from twd_cli.reading.cells.values import match_labels
+from twd_cli.reading.inputs.bare_costs import BareCosts
 from twd_cli.reading.inputs.cost_file import CostFile
 from twd_cli.reading.table import TableSource
-from twd_cli.views.compare import compare_document
-from twd_cli.words import listed, quoted
+from twd_cli.views.comparison.document import compare_document
+from twd_cli.words import flag_name, listed, quoted
 
 MOST_STEPS = 1000
+OneOrMore = Amount | Sequence[Amount] | None
+
+
+class ComparisonOptions(TableOptions, total=False):
+    folds: FromTwo
+    repeats: FromOne
+    method: Method
+    seed: FromZero
+    group: Name
+    keep_repeats: Switch
+
+
+class Vary(NamedTuple):
+    name: str
+    values: list[Fraction]
 
 
 @checked
 def compare(
-    table: TableSource,
+    table: TableSource | Sequence[TableSource],
     costs: CostSource | Sequence[CostSource] = (),
     *,
-    alpha: Amount | None = None,
-    beta: Amount | None = None,
+    alpha: OneOrMore = None,
+    beta: OneOrMore = None,
+    error: OneOrMore = None,
+    defer_cost: OneOrMore = None,
     vary: Text = None,
-    bins: Bins = "none",
-    **options: Unpack[TableOptions],
+    each: Switch = False,
+    bins: Bins | None = None,
+    **options: Unpack[ComparisonOptions],
 ) -> Result:
-    """Decide the table under each cost file, and price them all on the first that has the deferment rule.
+    """Decide the table under each rule, and price them all on the first costs that have the deferment rule.
 
-    `vary` sweeps one action's cost in that file, as "BND=0.5:4:8" (from:to:steps).
-    Sections: summary, rules; with `vary`, sweep and flips.
+    Lists of `error` and `defer_cost`, and of `alpha` and `beta`, go in pairs. With `folds`, every rule gets
+    the same held-out probabilities. With `each`, the tables in a list are separate data sets.
+    `vary` sweeps one action's cost, as "BND=0.5:4:8" (from:to:steps), or a threshold, as "alpha=0.6:0.95:8".
+    Sections: summary, rules; folds; tables and ranks; sweep and flips.
     """
-    inputs, thresholds = Inputs(options), typed_thresholds(alpha, beta)
-    rules: list[Costs] = [inputs.costs(source) for source in _several(costs)] + (
-        [thresholds] if thresholds else []
-    )
-    if not rules:
-        raise UsageError("Give at least one --costs FILE, or --alpha and --beta.")
-    having = [
-        r
-        for r in rules
-        if isinstance(r, CostFile) and "defer" in options and r.has_label(str(options["defer"]))
-    ]
-    if having:  # --defer is for the files that have that action
-        others: TableOptions = {**options, "defer": ""}
-        rules = [
-            replace(r, options=others) if isinstance(r, CostFile) and r not in having else r for r in rules
+    inputs, varied = Inputs(options), None if vary is None else _varied(vary)
+    if "folds" not in options and (
+        given := [
+            flag_name(name)
+            for name in ComparisonOptions.__annotations__
+            if name in options and name not in TableOptions.__annotations__
         ]
-    counted = inputs.table(table)
-    every = [matched(counted, rule) for rule in rules]
-    read, pricing = min(every, key=lambda pair: (pair[1].rule != "deferment", pair[1].per_class))
-    (read, new_rows), common = inputs.binned(read, bins), None if pricing.per_class else pricing
+    ):
+        raise UsageError(f"{listed(given)} can only apply with --folds K.")
+    if varied and each:
+        raise UsageError("--vary sweeps one table, so it cannot go with --each.")
+    swept: list[Costs] = []
+    if varied and varied.name in ("alpha", "beta"):
+        swept = _swept_thresholds(varied, alpha, beta)
+        alpha, beta = (alpha, beta) if alpha is not None and beta is not None else (None, None)
+    rules: list[Costs] = [
+        *_cost_files(inputs, costs),
+        *(
+            replace(BareCosts.of(pair), name=f"error {pair[0]}, defer {pair[1]}")
+            for pair in _pairs(error, defer_cost, "--error and --defer-cost")
+        ),
+        *(cast(YaoCosts, typed_thresholds(*pair)) for pair in _pairs(alpha, beta, "--alpha and --beta")),
+    ] or swept[:1]
+    if not rules:
+        raise UsageError(
+            "Give at least one --costs FILE, or --alpha and --beta, or --error and --defer-cost."
+        )
+    inputs.options.setdefault("method", "table")
+    inputs.options["bins"] = bins or ("none" if inputs.options["method"] == "table" else "auto")
+    sources: Any = table if each and isinstance(table, list | tuple) else [table]
+    found = [_on_table(inputs, source, rules, swept, varied, options) for source in sources]
+    return Result(Comparison(found, each), compare_document, inputs)
+
+
+def _on_table(
+    inputs: Inputs,
+    source: TableSource,
+    rules: list[Costs],
+    swept: list[Costs],
+    varied: Vary | None,
+    options: ComparisonOptions,
+) -> ComparedOnTable:
+    counted = inputs.table(source)
+    every = [matched(counted, rule) for rule in rules + swept]
+    unbinned, pricing = min(every, key=lambda pair: (pair[1].rule != "deferment", pair[1].per_class))
+    (read, new_rows), common = (
+        inputs.binned(unbinned, inputs.options["bins"]),
+        None if pricing.per_class else pricing,
+    )
     compared = [ComparedRule.of(new_rows, matrix, common) for _, matrix in every]
-    sweep = None if vary is None else _sweep(new_rows, pricing, vary)
-    return Result(Comparison(read.facts, read.counts, common, compared, sweep), compare_document, inputs)
+    folds = None
+    if most := options.get("folds"):
+        training = training_table(inputs, unbinned)
+        folds = RepeatedFolds.of(
+            training.counts,
+            compared,
+            common,
+            fit_options(inputs, training),
+            most,
+            options.get("repeats") or 1,
+        )
+        if len(folds.places) < 2:
+            raise InputError(f"{read.reader.name} has too few rows or groups for two folds.")
+    sweep: Sweep | ThresholdSweep | None = None
+    if varied and swept:
+        figures = (
+            folds.spread[0] if folds else np.array(list(map(left_out_figures, compared)), dtype=np.float64)
+        )
+        sweep = ThresholdSweep(*varied, figures[len(rules) :])
+    elif varied:
+        sweep = _swept_cost(new_rows, pricing, varied)
+    folds = folds and replace(folds, figures=folds.figures[: len(rules)])
+    return ComparedOnTable(read.facts, new_rows, common, compared[: len(rules)], folds, sweep)
 
 
-def _several(costs: Any) -> Sequence[CostSource]:
-    """Numbers, or lists of them, are one pair or array."""
+def _cost_files(inputs: Inputs, costs: Any) -> list[Costs]:
+    """Numbers, or lists of them, are one pair or array. --defer is for the files that have that action."""
     is_one = not isinstance(costs, list | tuple) or any(isinstance(part, Number | list) for part in costs)
-    return [costs] if is_one else costs
+    rules: list[Costs] = [inputs.costs(source) for source in ([costs] if is_one else costs)]
+    files, named = [rule for rule in rules if isinstance(rule, CostFile)], inputs.options.get("defer")
+    lacking = [file for file in files if named is not None and not file.has_label(str(named))]
+    others: TableOptions = {**cast(TableOptions, inputs.options), "defer": ""}
+    return [replace(rule, options=others) if rule in lacking and lacking != files else rule for rule in rules]
 
 
-def _sweep(new_rows: NewRows, costs: CostMatrix, vary: str) -> Sweep:
+def _listed(given: OneOrMore) -> list[Any]:
+    return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+
+
+def _pairs(first: OneOrMore, second: OneOrMore, flags: str) -> list[tuple[Amount, Amount]]:
+    if len(_listed(first)) != len(_listed(second)):
+        raise UsageError(f"{flags} go together, in pairs.")
+    return list(zip(_listed(first), _listed(second), strict=True))
+
+
+def _varied(vary: str) -> Vary:
     name, _, span = vary.rpartition("=")
     parts = span.split(":")
     if not name or len(parts) != 3 or not parts[2].isdecimal() or not 2 <= int(parts[2]) <= MOST_STEPS:
         raise UsageError(
             f"--vary takes ACTION=FROM:TO:STEPS, with 2 to {MOST_STEPS:,} steps, as in BND=0.5:4:8."
         )
+    start, end, steps = as_amount(parts[0], "vary"), as_amount(parts[1], "vary"), int(parts[2])
+    return Vary(name.strip(), [start + (end - start) * step / (steps - 1) for step in range(steps)])
+
+
+def _swept_thresholds(varied: Vary, alpha: OneOrMore, beta: OneOrMore) -> list[Costs]:
+    """The other threshold is the first that was given; or else it moves too, so that the two add up to 1."""
+    fixed = _listed(beta if varied.name == "alpha" else alpha)
+    pairs = ((value, fixed[0] if fixed else 1 - value) for value in varied.values)
+    return [
+        cast(YaoCosts, typed_thresholds(*(pair if varied.name == "alpha" else pair[::-1]))) for pair in pairs
+    ]
+
+
+def _swept_cost(new_rows: NewRows, costs: CostMatrix, varied: Vary) -> Sweep:
     costs.require_one_action("--vary")
-    action = match_labels([name.strip()], costs.actions)[0]
-    if action is None and name.strip().lower() in ("bnd", "defer") and costs.defers.any():
+    action = match_labels([varied.name], costs.actions)[0]
+    if action is None and varied.name.lower() in ("bnd", "defer") and costs.defers.any():
         action = int(costs.defers.argmax())
     if action is None:
         raise UsageError(
-            f"{costs.name} has no action {quoted(name)} (--vary).", f"Its actions: {listed(costs.actions)}"
+            f"{costs.name} has no action {quoted(varied.name)} (--vary).",
+            f"Its actions: {listed(costs.actions)}",
         )
-    start, end, steps = as_amount(parts[0], "vary"), as_amount(parts[1], "vary"), int(parts[2])
-    values = [start + (end - start) * step / (steps - 1) for step in range(steps)]
-    return Sweep.of(new_rows, costs, action, values)
+    return Sweep.of(new_rows, costs, action, varied.values)

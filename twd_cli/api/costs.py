@@ -7,7 +7,7 @@ from twd_cli.amounts import Amount, as_amount
 from twd_cli.api.checks import checked
 from twd_cli.api.inputs import CostSource, Inputs
 from twd_cli.api.result import Result
-from twd_cli.api.roles import At, costs_at
+from twd_cli.api.roles import At, costs_at, with_positive
 from twd_cli.core.costs import error_costs
 from twd_cli.decisions.outcome import CostsReadBack, CostsToStartFrom
 from twd_cli.options import ReadingOptions, TableOptions
@@ -23,10 +23,11 @@ def costs(
     """What a cost file says: its thresholds, its decision surfaces, and the actions that never win.
 
     Costs that follow a row's amounts have those only `at` some values.
-    Sections: summary, matrix, acceptance, surfaces.
+    Sections: summary, matrix, acceptance, bands, surfaces.
     """
     inputs, typed = Inputs(options), None if priors is None else read_priors(priors)
     matrix = inputs.costs(costs, own_layout=True).matrix(list(typed or ()))
+    matrix = with_positive(matrix, options) if "positive" in options else matrix
     ordered = None if typed is None else in_class_order(typed, matrix.classes)
     return Result(CostsReadBack(costs_at(matrix, at), ordered, matrix), costs_document, inputs)
 

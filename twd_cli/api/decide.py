@@ -7,6 +7,7 @@ from twd_cli.amounts import Amount
 from twd_cli.api.checks import checked
 from twd_cli.api.inputs import Costs, CostSource, Inputs
 from twd_cli.api.result import Result
+from twd_cli.api.roles import with_positive
 from twd_cli.core.capacity import Capacity
 from twd_cli.core.costs import CostMatrix, error_costs
 from twd_cli.decisions.stream import DecidedScores
@@ -59,6 +60,7 @@ def decide(
     truth = None if lacks_truth else table.named("decision")
     named = _named_scores(score)
     matrix = _matrix(rule, table, truth, split_names(classes), list(named))
+    matrix = with_positive(matrix, options)
     limit = None if capacity is None else Capacity.of(capacity, matrix)
     source = _score_file(table, matrix.classes, truth, named, logits)
     calibration = None if calibrate is None else _calibration(inputs.reader(calibrate, "list"), source, named)

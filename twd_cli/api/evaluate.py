@@ -10,7 +10,16 @@ import numpy as np
 
 from twd_cli.amounts import Amount
 from twd_cli.api.checks import checked
-from twd_cli.api.inputs import Costs, CostSource, Inputs, ModelSource, PriceSource, prices_of, under
+from twd_cli.api.inputs import (
+    Costs,
+    CostSource,
+    Inputs,
+    ModelSource,
+    PriceSource,
+    prices_of,
+    typed_thresholds,
+    under,
+)
 from twd_cli.api.result import Result
 from twd_cli.api.roles import carried_amounts, carried_by, with_remembered
 from twd_cli.api.training import CARD_LIMITS, fit_options, named_positive, training_table
@@ -18,6 +27,7 @@ from twd_cli.core.capacity import Capacity
 from twd_cli.core.charges import Charges
 from twd_cli.core.costs import CostMatrix
 from twd_cli.core.counts import Column, Counts
+from twd_cli.core.one_action import with_one_action
 from twd_cli.core.roles import Role
 from twd_cli.errors import InputError, UsageError
 from twd_cli.evaluation.assessment import Assessment, side_by_side
@@ -63,6 +73,8 @@ def evaluate(
     costs: CostSource | None = None,
     *,
     model: ModelSource | Sequence[ModelSource] | None = None,
+    alpha: Amount | None = None,
+    beta: Amount | None = None,
     capacity: Amount | None = None,
     test_costs: PriceSource | None = None,
     allow_unseen: Names = None,
@@ -70,6 +82,7 @@ def evaluate(
 ) -> Result:
     """Cross-validate `fit` (10 folds, seed 0); or price a `model`, or the column of `actions`, on these rows.
 
+    `alpha` and `beta` decide in place of the costs, which then only price.
     With a list of models, the first is the champion. With `test_costs`, the costs include the tests, and it
     is a plan that is cross-validated.
     Sections: summary, baselines, actions, confusion, reliability, periods, segments, challengers, swaps.
@@ -78,32 +91,33 @@ def evaluate(
     learning = {name: options.get(name) for name in ONLY_FOR_LEARNING}
     price_file = inputs.prices(test_costs)
     if "actions" in options:
+        _refuse_beside("--actions", {"alpha": alpha, "beta": beta})
         _refuse_beside(
             "--actions", {**learning, "model": model, "capacity": capacity, "test_costs": test_costs}
         )
     if model is not None:
         _refuse_beside("--model", {**learning, "text": options.get("text"), "number": options.get("number")})
         champion, *others = cast(list[ModelSource], model if isinstance(model, list | tuple) else [model])
-        uses = [inputs.model(champion, costs)]
+        use = inputs.model(champion, costs)
+        uses = [
+            replace(use, costs=inputs.one_action(use.costs, typed_thresholds(alpha, beta), use.class_sizes))
+        ]
         uses += [under(Inputs({}).model(other, None), uses[0].costs) for other in others]
         inputs.paths += [os.fspath(other) for other in others if isinstance(other, str | os.PathLike)]
         outcome = _saved(inputs, table, uses, price_file, capacity, allow_unseen)
     elif allow_unseen is not None:
         raise UsageError("--allow-unseen is for the attributes of a --model.")
-    elif costs is None:
-        raise UsageError("Give --costs FILE, or a --model, which has costs of its own.")
+    elif costs is None and alpha is None and beta is None:
+        raise UsageError("Give --costs FILE, --alpha and --beta, or a --model, which has costs of its own.")
     elif "actions" in options:
-        outcome = _given_actions(inputs, table, inputs.costs(costs))
+        outcome = _given_actions(inputs, table, inputs.rule(costs, None, None))
     elif "test_from" in options and ("time" not in options or "folds" in options):
         raise UsageError("--test-from makes one split, so it needs --time COL, and takes no --folds.")
     else:
-        outcome = _cross_validated(
-            inputs,
-            *inputs.table_under(inputs.costs(costs), table, by_row=True),
-            options,
-            price_file,
-            capacity,
-        )
+        rule, thresholds = inputs.rule_and_prices(costs, alpha, beta)
+        read, matrix = inputs.table_under(rule, table, by_row=True)
+        matrix = inputs.one_action(matrix, thresholds, read.counts.class_sizes)
+        outcome = _cross_validated(inputs, read, matrix, options, price_file, capacity)
     return Result(outcome, evaluate_document, inputs)
 
 
@@ -113,14 +127,13 @@ def _refuse_beside(flag: str, others: Mapping[str, object]) -> None:
 
 
 def _limit(capacity: Amount | None, costs: CostMatrix) -> Capacity | None:
-    costs.require_one_action("evaluate")
     return None if capacity is None else Capacity.of(capacity, costs)
 
 
 def _given_actions(inputs: Inputs, source: TableSource, rule: Costs) -> Evaluation:
     inputs.options["attributes"] = ()
     table, costs = inputs.table_under(rule, source, reread=True, by_row=True)
-    costs.require_one_action("evaluate")
+    costs = with_one_action(costs)
     taken = read_actions(table, costs)
     if not (counts := table.counts.take(np.flatnonzero(taken >= 0))).rows:
         raise table.reader.no_rows()

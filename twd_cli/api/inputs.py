@@ -10,9 +10,10 @@ import pandas as pd
 
 from twd_cli.amounts import Amount, as_amount
 from twd_cli.api.output import check_output
-from twd_cli.api.roles import carried_amounts, carried_by
-from twd_cli.core.arrays import Floats
+from twd_cli.api.roles import carried_amounts, carried_by, positive_class, with_positive
+from twd_cli.core.arrays import Floats, Ints
 from twd_cli.core.costs import CostMatrix, YaoCosts
+from twd_cli.core.one_action import priced_by, with_one_action
 from twd_cli.core.prices import PriceList
 from twd_cli.errors import InputError, UsageError
 from twd_cli.learn.bins import apply_cuts, learn_cuts
@@ -123,6 +124,19 @@ class Inputs:
             "twd costs --for TABLE writes a cost file to start from.",
         )
 
+    def rule_and_prices(
+        self, costs: CostSource | None, alpha: Amount | None, beta: Amount | None
+    ) -> tuple[Costs, YaoCosts | None]:
+        """Where costs and thresholds are both given, the thresholds decide and the costs price."""
+        if costs is None or (alpha is None and beta is None):
+            return self.rule(costs, alpha, beta), None
+        return self.costs(costs), typed_thresholds(alpha, beta)
+
+    def one_action(self, costs: CostMatrix, thresholds: YaoCosts | None, sizes: Ints | None) -> CostMatrix:
+        if thresholds is None:
+            return with_one_action(costs)
+        return priced_by(with_positive(thresholds.matrix(costs.classes), self.options, sizes), costs)
+
     def prices(self, source: PriceSource | None) -> PriceFile | None:
         return None if source is None else parse_price_file(self.side_file(source, "list"))
 
@@ -139,8 +153,18 @@ class Inputs:
                 f"A model is a path, or what fit or load returns, not this {type(source).__name__}."
             )
         self.options.setdefault("values", "exact" if use.model.exact else "fold")
+        if (
+            named := positive_class(
+                self.options.get("positive"), use.costs.classes, use.class_sizes, use.model.exact
+            )
+        ) is not None:
+            use = replace(use, model=replace(use.model, positive=named))
         if costs is not None:
-            return under(use, matrix_for(self.costs(costs), use.met_classes))
+            use = under(use, matrix_for(self.costs(costs), use.met_classes))
+            remembered = None if use.model.positive is None else use.costs.classes[cast(int, use.positive)]
+            return replace(
+                use, costs=with_positive(use.costs, {"positive": remembered, **self.options}, use.class_sizes)
+            )
         if "defer" in self.options or "cost_rows" in self.options:
             raise UsageError("--defer and --cost-rows describe a cost file, so they need --costs.")
         return use
@@ -166,6 +190,7 @@ def matched(table: DecisionTable, costs: Costs) -> tuple[DecisionTable, CostMatr
     if not table.counts.amounts:
         matrix.require_one_matrix("This command")
     table = table.with_classes(matrix.classes, matrix.name)
+    matrix = with_positive(matrix, table.reader.options, table.counts.class_sizes)
     return table.only(sound_entries(table.reader, table.counts, matrix)) if matrix.formulas else table, matrix
 
 

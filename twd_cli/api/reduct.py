@@ -75,6 +75,11 @@ def _check(keep: Keep, has_costs: bool, has_thresholds: bool, tolerance: Amount 
         raise UsageError(
             f"--keep {keep} needs --costs FILE.", "twd costs --for TABLE writes one to start from."
         )
+    if keep == "positive-region" and has_thresholds:
+        raise UsageError(
+            "--keep positive-region keeps Pawlak's region, which has no thresholds.",
+            "--keep decisions keeps every row's POS, BND and NEG under --alpha and --beta.",
+        )
     if tolerance is not None and keep != "cost":
         raise UsageError(f"--tolerance goes with --keep cost, not {keep}.")
     if str(tolerance).strip().endswith("%"):

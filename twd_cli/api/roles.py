@@ -9,6 +9,7 @@ from twd_cli.core.arrays import Ints
 from twd_cli.core.costs import CostMatrix
 from twd_cli.core.counts import rarer_of_two
 from twd_cli.core.roles import Carried, Role
+from twd_cli.core.thresholds import is_lopsided
 from twd_cli.errors import InputError, UsageError
 from twd_cli.models.model import Model
 from twd_cli.options import Label, Name, split_names
@@ -37,12 +38,14 @@ def with_remembered(carried: Carried, model: Model, table: TableReader) -> Carri
     return (*carried, *((role, name) for role, name in remembered if name is not None))
 
 
-def positive_class(name: Name, classes: Sequence[str], sizes: Ints, exact: bool) -> int | None:
+def positive_class(name: Name, classes: Sequence[str], sizes: Ints | None, exact: bool) -> int | None:
     """The class that --positive names, if it is given."""
     if name is None:
         return None
     found = match_labels([str(name)], classes, exact)[0]
-    if found is None and name == "rarer":
+    if found is None and name == "each":
+        return None
+    if found is None and name == "rarer" and sizes is not None:
         found = rarer_of_two(sizes)
     if found is None:
         raise UsageError(
@@ -73,3 +76,19 @@ def costs_at(costs: CostMatrix, at: At) -> CostMatrix:
         return replace(costs.at(values), name=f"{costs.name} at {where}")
     except ZeroDivisionError as error:
         raise InputError(f"At {where}, a cost in {costs.name} divides by zero.") from error
+
+
+def with_positive(costs: CostMatrix, options: Mapping[str, Any], sizes: Ints | None = None) -> CostMatrix:
+    """Yao's rule on two classes asks about the positive one, unless that makes no difference or is `each`."""
+    name = options.get("positive")
+    positive = positive_class(name, costs.classes, sizes, options.get("values") == "exact")
+    if costs.rule != "yao" or len(costs.classes) != 2 or costs.questions == 1:
+        return costs
+    if name is None and is_lopsided(costs):
+        raise UsageError(
+            f"With two classes and α + β ≠ 1, the answers under {costs.name} depend on which class is "
+            "positive.",
+            f"Use --positive {costs.classes[0]} or --positive {costs.classes[1]}; --positive each asks "
+            "about both.",
+        )
+    return costs if positive is None else costs.one_question(positive)

@@ -18,7 +18,7 @@ from twd_cli.errors import UsageError
 @options.flag("A new file", "--error COST", "The cost of any mistake.", default="5", show_default=True)
 @options.flag("A new file", "--defer-cost COST", "The cost of deferring.", default="1", show_default=True)
 @options.table_options
-@delivers(["summary", "matrix", "acceptance", "surfaces"], csv_with="for")
+@delivers(["summary", "matrix", "acceptance", "bands", "surfaces"], csv_with="for")
 def costs(error: str, defer_cost: str, file: str | None = None, **flags: Any) -> "twd_cli.Result":
     """\b
     Example: twd costs m0.csv

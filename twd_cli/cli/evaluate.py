@@ -17,6 +17,7 @@ from twd_cli.cli.deliver import delivers, gate_options
 @options.capacity_option
 @options.learning_options
 @options.costs_option()
+@options.threshold_options
 @options.test_costs_option
 @options.table_options
 @options.allow_unseen_option

@@ -80,6 +80,8 @@ def _terminate(number: int, frame: FrameType | None) -> NoReturn:
 
 def _tune_process() -> None:
     """Settings for a short run that owns its process, which the Python functions must not impose."""
+    # Jupyter hands its own backend to every child process. Charts need none.
+    os.environ.pop("MPLBACKEND", None)
     # The collector would walk pandas' modules many times over as they load.
     gc.set_threshold(200_000)
     # OpenBLAS's idle threads would spin on a core that reading needs.

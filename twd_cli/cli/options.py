@@ -102,6 +102,7 @@ threshold_options = together(
 cost_file_options = together(
     costs("--cost-rows true|action", "What the cost file's rows are."),
     costs("--defer ACTION", "The action that hands a row to a person."),
+    costs("--positive CLASS", "The class that matters, and that α and β ask about; or rarer, or each."),
     costs("--cost-encoding NAME", "The encoding of cost and price files, if not UTF-8."),
 )
 reading_options = together(
@@ -158,7 +159,6 @@ learning_options = together(
     flag("Learning", "--points-to-double N", "The points that double the odds.  [default: 20]"),
     flag("Learning", "--seed N", "For every random choice.  [default: 0]"),
     bins_option(),
-    columns("--positive CLASS", "The class that matters.  [default: the rarer of two]"),
     columns("--time COL", "Dates or numbers: every fold is priced on rows later than it learned from."),
     columns("--group COL", "The rows of one customer or patient stay in one fold."),
     columns("--protected A,B", "Never learn from these; evaluate reports by each."),

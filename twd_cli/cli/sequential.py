@@ -19,7 +19,9 @@ from twd_cli.cli.deliver import delivers, gate_options
     "costs.  [default: deferred, if an action defers]",
     type=click.Choice(["deferred", "worthwhile"]),
 )
-@options.costs_option(required=True)
+@options.costs_option()
+@options.costs("--alpha A/B/…", "Accept at this probability or more; one for all stages, or one each.")
+@options.costs("--beta A/B/…", "Reject at this probability or less. A stage with α = β is two-way.")
 @options.test_costs_option
 @options.bins_option(default="none")
 @options.table_options

@@ -26,6 +26,10 @@ class Capacity:
     def of(cls, value: Amount, costs: CostMatrix) -> Self:
         """From "10%", a share below 1, or a whole number of rows."""
         costs.require_one_action("--capacity")
+        if costs.decider is not None:
+            raise UsageError(
+                f"--capacity ranks rows by their costs, so it cannot follow {costs.decider.name}."
+            )
         if not costs.defers.any():
             raise UsageError(
                 "--capacity limits deferrals, but no action is known to be one.",

@@ -66,6 +66,7 @@ class CostMatrix:
     # nothing.
     formulas: Mapping[tuple[int, int], Formula] = field(default_factory=dict)
     amounts: Sequence[Floats] = ()  # [column of the formulas][row], once the costs are those of some rows
+    decider: "CostMatrix | None" = None  # another rule that chooses the actions, which these costs only price
 
     @classmethod
     def of(
@@ -222,6 +223,7 @@ class CostMatrix:
             units=self.units[:, list(actions)],
             formulas=formulas,
             amounts=amounts,
+            decider=None,
         )
 
     def on(self, classes: Sequence[str], places: Sequence[int | None]) -> Self:
@@ -232,6 +234,16 @@ class CostMatrix:
                 units[place] = row
         choices = tuple(c if c.target is None else replace(c, target=places[c.target]) for c in self.choices)
         return replace(self, classes=tuple(classes), choices=choices, units=units)
+
+    def one_question(self, positive: int) -> Self:
+        """Yao's own case of two classes: only this class is asked about, and NEG decides the other."""
+        own = slice(len(STATEMENTS) * positive, len(STATEMENTS) * (positive + 1))
+        accept, defer, reject = self.choices[own]
+        return replace(
+            self,
+            choices=(accept, defer, Action(reject.name, Stance.ACCEPT, 1 - positive)),
+            units=self.units[:, own],
+        )
 
     def without_deferral(self) -> Self:
         return self.only(np.flatnonzero(~self.defers).tolist())

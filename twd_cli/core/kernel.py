@@ -1,5 +1,6 @@
 """The one kernel: weigh beliefs by costs, and take the cheapest action."""
 
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from twd_cli.core.arrays import Bools, Exact, Floats, Ints, code_type, exact_product
 from twd_cli.core.costs import CostMatrix
 from twd_cli.core.decisions import Beliefs, Decisions
+from twd_cli.core.one_action import as_actions
 
 TIE_TOLERANCE = 1e-12  # between float risks, relative to their size
 
@@ -16,6 +18,11 @@ def decide(beliefs: Beliefs, costs: CostMatrix) -> Decisions:
 
     Costs that follow amounts must be those of these rows.
     """
+    if (rule := costs.decider) is not None:
+        ruled, priced = decide(beliefs, rule), decide(beliefs, replace(costs, decider=None))
+        return replace(
+            priced, costs=costs, answers=as_actions(ruled.answers, rule, costs)[:, None], tie=ruled.tie
+        )
     if beliefs.dtype.kind != "f" and not costs.formulas:
         weighed = exact_product(np.asarray(beliefs, dtype=np.int64), costs.units)
         return Decisions(beliefs, costs, weighed, *cheapest(weighed, costs))
@@ -61,12 +68,6 @@ def cheapest(weighed: Exact, costs: CostMatrix, slack: Floats | None = None) -> 
     answers = by_merit.take((best * merit[:, None]).max(axis=1))
     answers += options * np.arange(costs.questions, dtype=np.int32)[:, None]
     return answers.T, np.asarray((best.sum(axis=1, dtype=np.int16) > 1).any(axis=0))
-
-
-def cheapest_without(weighed: Exact, truth: Ints, costs: CostMatrix) -> tuple[Ints, Exact]:
-    """Leaving one out: each group's answers without one row of that class, and its costs without it."""
-    rest = weighed - costs.units[truth]
-    return cheapest(rest, costs)[0], rest
 
 
 def best_constant(class_sizes: Ints, costs: CostMatrix) -> tuple[int, Fraction]:

@@ -7,9 +7,10 @@ import numpy as np
 
 from twd_cli.core.arrays import Ints, exact_product, slices
 from twd_cli.core.bill import Bill
-from twd_cli.core.costs import CostMatrix, Stance
+from twd_cli.core.costs import CostMatrix
 from twd_cli.core.counts import Groups
 from twd_cli.core.kernel import cheapest
+from twd_cli.core.one_action import as_actions
 
 
 def in_sample_cost(groups: Groups, rule: CostMatrix, prices: CostMatrix | None = None) -> Fraction:
@@ -48,30 +49,3 @@ def leave_one_out_bill(
         rest[~rest.any(axis=1)] = sizes
         actions[part] = as_actions(cheapest(exact_product(rest, rule.units), rule)[0], rule, prices)
     return Bill.of(cases.truth, actions, cases.rows, prices)
-
-
-def as_actions(answers: Ints, rule: CostMatrix, prices: CostMatrix) -> Ints:
-    """Each row's answers as one action of `prices`: exactly one POS accepts, anything else defers."""
-    if rule is prices:
-        return answers[:, 0]
-    counterparts = np.array(counterpart_actions(rule, prices))
-    if not rule.per_class:
-        return np.asarray(counterparts[answers[:, 0]])
-    accepted = rule.stances[answers] == Stance.ACCEPT
-    only = np.take_along_axis(answers, accepted.argmax(axis=1)[:, None], axis=1)[:, 0]
-    return np.where(accepted.sum(axis=1) == 1, counterparts[only], prices.defers.argmax())
-
-
-def counterpart_actions(rule: CostMatrix, prices: CostMatrix) -> list[int]:
-    """[action of `rule`] the one of `prices` that does the same, or -1. Both list the same classes."""
-    named = {name.lower(): index for index, name in enumerate(prices.actions)}
-    deferral = int(prices.defers.argmax()) if prices.defers.any() else -1
-    found = []
-    for choice in rule.choices:
-        if choice.stance is not Stance.ACCEPT:
-            found.append(named.get(choice.name.lower(), deferral))
-        elif choice.target is not None:
-            found.append(prices.accepting.get(choice.target, -1))
-        else:
-            found.append(named.get(choice.name.lower(), -1))
-    return found

@@ -49,13 +49,16 @@ def thresholds(costs: CostMatrix) -> Thresholds | None:
         accept, reject = sorted(deciding, key=lambda a: (costs.choices[a].target != 0, costs.cost(0, a)))
     else:
         return None
-    (pp, np_), (pn, nn) = ((costs.cost(truth, accept), costs.cost(truth, reject)) for truth in (0, 1))
+    first = (costs.choices[0].target or 0) if costs.rule == "yao" else 0
+    (pp, np_), (pn, nn) = (
+        (costs.cost(truth, accept), costs.cost(truth, reject)) for truth in (first, 1 - first)
+    )
     if not (pp < np_ and nn < pn):
         return Thresholds()
     gamma = (pn - nn) / ((pn - nn) + (np_ - pp))
     if not deferring:
         return Thresholds(None, None, gamma, accept, reject)
-    bp, bn = costs.cost(0, deferring[0]), costs.cost(1, deferring[0])
+    bp, bn = costs.cost(first, deferring[0]), costs.cost(1 - first, deferring[0])
     if not (pp <= bp < np_ and nn <= bn < pn):
         return Thresholds()
     return Thresholds(
@@ -156,3 +159,38 @@ def classes_stood_for(costs: CostMatrix) -> Ints:
     for action, target in pairs:
         stands_for[deciding[action]] = target if times[action] == 1 else -1
     return stands_for
+
+
+def is_lopsided(costs: CostMatrix) -> bool:
+    """Of Yao's costs: whether, with two classes, the answers depend on which one is asked about."""
+    bounds = thresholds(costs)
+    if bounds is None or bounds.alpha is None or bounds.beta is None:
+        return not _are_level(costs)
+    return bounds.gamma != Fraction(1, 2) if bounds.deferring_never_pays else bounds.alpha + bounds.beta != 1
+
+
+def _are_level(costs: CostMatrix) -> bool:
+    """Whether the losses in and out of the class mirror each other, once each has its least taken off."""
+    inside, outside = costs.units[0, :3], costs.units[1, 2::-1]
+    return bool(np.array_equal(inside - inside.min(), outside - outside.min()))
+
+
+def action_bands(costs: CostMatrix) -> list[tuple[int, Fraction, Fraction]]:
+    """With two classes: each action, and the first class's probabilities at which it wins."""
+    if len(costs.classes) != 2 or costs.per_class or costs.formulas:
+        return []
+    lines = [(costs.cost(1, a), costs.cost(0, a) - costs.cost(1, a), a) for a in range(len(costs.actions))]
+    bands, low = [], Fraction(0)
+    while low < 1:
+        start, slope, action = min(
+            lines, key=lambda own: (own[0] + own[1] * low, own[1], costs.stances[own[2]], own[2])
+        )
+        high = min(
+            [
+                Fraction(1),
+                *((other - start) / (slope - steeper) for other, steeper, _ in lines if steeper < slope),
+            ]
+        )
+        bands.append((action, low, high))
+        low = high
+    return bands

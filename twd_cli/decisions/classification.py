@@ -147,6 +147,10 @@ class Classification(GroupDecisions, Gated):
     def approximations(self) -> Approximations:
         return Approximations.of(self.groups)
 
+    @property
+    def rule_approximations(self) -> Approximations | None:
+        return Approximations.under_rule(self.decisions, self.pattern_rows) if self.costs.per_class else None
+
     def members(self) -> list[list[str]] | None:
         """[action] its rows by name, or failing that its groups; None where they are too many."""
         if not self.named_rows and len(self.groups) > MOST_MEMBERS:

@@ -1,18 +1,13 @@
-"""Several rules on one table, priced on one matrix."""
+"""One rule on a table, priced on the matrix that is common to all."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Self
+from typing import Self
 
-from twd_cli.core.costs import CostMatrix
-from twd_cli.core.counts import Counts
-from twd_cli.core.kernel import best_constant
-from twd_cli.core.pricing import counterpart_actions, in_sample_cost
-from twd_cli.core.roles import TableFacts
+from twd_cli.core.costs import CostMatrix, error_costs
+from twd_cli.core.one_action import counterpart_actions
+from twd_cli.core.pricing import in_sample_cost
 from twd_cli.decisions.classification import GroupDecisions
-from twd_cli.decisions.outcome import Outcome
-from twd_cli.decisions.sweep import Sweep
 from twd_cli.learn.new_rows import NewRows
 from twd_cli.reading.cells.values import match_labels
 
@@ -37,36 +32,11 @@ class ComparedRule:
         return cls(decided, parameters, in_sample_cost(groups, rule, common), new_rows.cost(rule, common))
 
     @property
+    def regions(self) -> CostMatrix:
+        """Its answers as one action a row, by which coverage and accuracy are counted."""
+        rule = self.decided.costs
+        return error_costs(rule.classes, 1, 1) if rule.per_class else rule
+
+    @property
     def name(self) -> str:
         return self.decided.costs.name
-
-    @property
-    def deferred(self) -> int:
-        """A conflict needs a person too."""
-        return self.decided.deferred + self.decided.conflicts
-
-
-@dataclass(frozen=True, eq=False)
-class Comparison(Outcome):
-    facts: TableFacts
-    counts: Counts
-    common: CostMatrix | None  # what prices them all
-    rules: Sequence[ComparedRule]
-    sweep: Sweep | None
-
-    @property
-    def baseline(self) -> tuple[int, Fraction] | None:
-        return best_constant(self.counts.class_sizes, self.common) if self.common else None
-
-    @property
-    def summary(self) -> dict[str, Any]:
-        baseline = self.baseline and self.baseline[1]
-        return {"rows": self.counts.rows, "groups": len(self.counts.groups), "baseline_cost": baseline}
-
-    @property
-    def data(self) -> dict[str, Any]:
-        return {
-            **self.facts.data,
-            "classes": self.counts.classes,
-            "priced_on": self.common and self.common.name,
-        }

@@ -14,6 +14,7 @@ from twd_cli.core.kernel import decide
 from twd_cli.core.thresholds import (
     Thresholds,
     accepting_actions,
+    action_bands,
     never_chosen,
     rivals,
     sure_probability,
@@ -28,7 +29,7 @@ class CostSheet:
     @cached_property
     def idle(self) -> list[int]:
         """The actions that no probability leads to."""
-        return [] if self.costs.formulas else never_chosen(self.costs)
+        return [] if self.costs.formulas or self.costs.decider else never_chosen(self.costs)
 
     @cached_property
     def bounds(self) -> Thresholds | None:
@@ -52,6 +53,10 @@ class CostSheet:
             data["likelihood_ratio"] = self.bounds.on_likelihood_ratio(priors)
         return data
 
+    @cached_property
+    def bands(self) -> list[tuple[int, Fraction, Fraction]]:
+        return action_bands(self.costs)
+
     def acceptance(self) -> list[tuple[int, int, Fraction | None]]:
         """Each action that is right for a class, that class, and the probability from which it is taken."""
         pairs = (
@@ -59,7 +64,13 @@ class CostSheet:
             for pair in accepting_actions(self.costs)
             if pair[0] < len(self.asked) and not self.costs.formulas
         )
-        return [(*pair, sure_probability(self.costs, *pair)) for pair in pairs]
+        # An action may win only in a middle band, where certainty is not enough.
+        starts = {
+            (action, k): start for action, low, high in self.bands for k, start in enumerate((low, 1 - high))
+        }
+        return [
+            (*pair, starts[pair] if pair in starts else sure_probability(self.costs, *pair)) for pair in pairs
+        ]
 
     def surfaces(self) -> Iterator[tuple[int, int]]:
         """The pairs of actions that compete. Deferring comes first: its surfaces bound the regions."""

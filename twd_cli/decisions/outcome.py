@@ -38,7 +38,11 @@ class Costed(Outcome):
 
     @property
     def data(self) -> Mapping[str, Any]:
-        return {"rule": self.costs.rule, "classes": self.costs.classes, "actions": self.costs.actions}
+        return {
+            "rule": (self.costs.decider or self.costs).rule,
+            "classes": self.costs.classes,
+            "actions": self.costs.actions,
+        }
 
 
 class Gated(Costed):

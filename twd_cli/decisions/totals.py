@@ -15,7 +15,7 @@ from twd_cli.core.charges import least_of
 from twd_cli.core.costs import CostMatrix, error_costs
 from twd_cli.core.decisions import Decisions
 from twd_cli.core.kernel import best_constant
-from twd_cli.core.pricing import as_actions
+from twd_cli.core.one_action import as_actions
 from twd_cli.models.answers import Answers
 from twd_cli.models.plan import STOP
 

@@ -107,7 +107,7 @@ class Evaluation(Gated):
         charges, baseline = self.subject.charges, self.constants[0].charges.mean
         return {
             "savings": float(1 - charges.mean / baseline) if baseline > 0 else None,
-            **decision_metrics(charges, self.positive),
+            **decision_metrics(charges.shares, charges.own_costs, self.positive),
             **(
                 probability_metrics(self.assessment, self.positive)
                 if self.assessment

@@ -2,20 +2,22 @@
 
 import numpy as np
 
-from twd_cli.core.charges import Charges
+from twd_cli.core.arrays import Floats
+from twd_cli.core.costs import CostMatrix
 from twd_cli.core.thresholds import classes_stood_for
 from twd_cli.evaluation.assessment import Assessment
 
 
-def decision_metrics(charges: Charges, positive: int | None) -> dict[str, float | None]:
-    """Accuracy and F1 are on the rows not deferred. Recall is of all the positive class's rows."""
+def decision_metrics(
+    shares: Floats, costs: CostMatrix, positive: int | None = None
+) -> dict[str, float | None]:
+    """From [true class, action] rows. Accuracy and F1 are on those not deferred, and recall on all."""
     from sklearn.metrics import accuracy_score, f1_score  # it takes a second to load
 
-    costs, shares = charges.costs, charges.shares
-    stands_for = classes_stood_for(charges.own_costs)
+    stands_for = classes_stood_for(costs)
     truth, action = np.nonzero(shares * ~costs.defers)
     figures: dict[str, float | None] = {
-        "coverage": 1 - charges.deferral_rate,
+        "coverage": float(shares[:, ~costs.defers].sum() / shares.sum()),
         "accuracy": None,
         "f1": None,
         "recall": None,

@@ -83,11 +83,14 @@ class NewRows:
                 UnevenGroups(counts, rule).left_out(trial.held * times, times)
                 for counts, trial in zip(every, self._trials, strict=True)
             )
+        return self.bill(rule, prices).mean
+
+    def bill(self, rule: CostMatrix, prices: CostMatrix | None = None) -> Bill:
         if self.is_plain:
-            return leave_one_out_bill(self.binned.groups, rule, prices).mean
+            return leave_one_out_bill(self.binned.groups, rule, prices)
         return reduce(
             Bill.__add__, (leave_one_out_bill(groups, rule, prices, cases) for groups, cases in self._cases)
-        ).mean
+        )
 
     @cached_property
     def _trials(self) -> list[Trial]:

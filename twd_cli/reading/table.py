@@ -20,6 +20,7 @@ from twd_cli.reading.cells.values import name_key
 from twd_cli.reading.faults import BadCells, Rejects
 from twd_cli.reading.layout.header import Content
 from twd_cli.reading.text.text_file import TextFile
+from twd_cli.reading.typed.arff import arff_file
 from twd_cli.reading.typed.typed_file import PARQUET, TypedFile, parquet_files
 from twd_cli.reading.typed.workbook import WORKBOOKS, WorkbookFile
 from twd_cli.words import flag_name, listed, quoted
@@ -60,6 +61,8 @@ class TableReader:
                 if os.path.isdir(path) or suffix in PARQUET:
                     parts = parquet_files(path) if os.path.isdir(path) else [path]
                     self.files += [TypedFile(part, options, content) for part in parts]
+                elif ".arff" in map(str.lower, Path(path).suffixes[-2:]):
+                    self.files.append(arff_file(path, options, content))
                 elif suffix in WORKBOOKS:
                     self.files.append(WorkbookFile(path, options, content, self.rejects))
                 else:

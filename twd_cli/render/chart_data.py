@@ -27,6 +27,7 @@ class Line:
     label: str
     x: Numbers
     y: Numbers
+    is_joined: bool = True
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,12 @@
 import io
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import cycle
 
-import matplotlib
 import numpy as np
+from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
@@ -24,6 +25,7 @@ INK, FAINT = "#1c2430", "#d9dee5"
 WIDTH = 5.0  # inches
 STYLE = {
     "svg.fonttype": "none",
+    "pdf.fonttype": 42,
     "text.parse_math": False,
     "font.size": 10,
     "text.color": INK,
@@ -36,10 +38,17 @@ STYLE = {
 CORNERS = np.array([[0, 0], [1, 0], [0.5, 0.75**0.5]])
 
 
+@contextmanager
+def _own_style(name: str) -> Iterator[None]:
+    """Without the user's own settings, some of which, such as text.usetex, would break a chart."""
+    with style.context(["default", STYLE, {"svg.hashsalt": name}]), warnings.catch_warnings(action="ignore"):
+        yield
+
+
 def as_svg(chart: Chart, name: str) -> str:
     """`name` keeps this chart's ids apart from the others on the page."""
     text = io.StringIO()
-    with matplotlib.rc_context(STYLE | {"svg.hashsalt": name}), warnings.catch_warnings(action="ignore"):  # type: ignore[arg-type]
+    with _own_style(name):
         page = Figure(layout="constrained")
         page.set_size_inches(WIDTH, _draw(page.add_subplot(), chart))
         page.savefig(
@@ -47,6 +56,23 @@ def as_svg(chart: Chart, name: str) -> str:
         )
     svg = text.getvalue()
     return re.sub('<g id="[^"]*"', "<g", svg[svg.index("<svg") :]).replace("<svg", '<svg role="img"', 1)
+
+
+def as_figure_file(charts: Sequence[Chart], format: str) -> bytes:
+    """SVG or PDF for a paper, with the charts one below the other."""
+    data = io.BytesIO()
+    with _own_style("twd"):
+        heights = [_draw(Figure().add_subplot(), chart) + 0.3 for chart in charts]
+        page = Figure((WIDTH, sum(heights)), layout="constrained")
+        for part, chart in zip(
+            page.subfigures(len(charts), squeeze=False, height_ratios=heights).flat, charts, strict=True
+        ):
+            part.suptitle(_label(chart.title, 60), fontsize=10)
+            _draw(part.add_subplot(), chart)
+        page.savefig(
+            data, format=format, dpi=200, metadata={"Date" if format == "svg" else "CreationDate": None}
+        )
+    return data.getvalue()
 
 
 def _draw(axes: Axes, chart: Chart) -> float:
@@ -165,7 +191,13 @@ def _curves(axes: Axes, chart: Curves) -> float:
     for line, colour, marker in zip(chart.lines, cycle(COLOURS), cycle("os^Dv")):
         marks = marker if len(line.x) <= 30 else ""
         axes.plot(
-            line.x, line.y, color=colour, marker=marks, markersize=4, label=f"\u200b{_label(line.label)}"
+            line.x,
+            line.y,
+            color=colour,
+            marker=marks,
+            linestyle="-" if line.is_joined else "",
+            markersize=4,
+            label=f"\u200b{_label(line.label)}",
         )
     if chart.point:
         label, x, y = chart.point

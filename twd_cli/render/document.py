@@ -1,7 +1,7 @@
 """One result, ready for any format. Tables are columns of arrays, so a million rows need no Python loop."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
 from typing import Any, Protocol, TypeAlias, TypeVar
@@ -133,6 +133,7 @@ class Document:
     for_people: Sequence[str]  # the sections shown by default
     for_json: Sequence[str]
     for_csv: str
+    for_paper: str | None = field(default=None, kw_only=True)  # the one section that LaTeX gives by default
     notes: Sequence[str] = ()  # advice, which goes to stderr
     afterword: Callable[[], Sequence[str]] = list  # what CSV cannot hold; it follows on stderr
 

@@ -12,7 +12,7 @@ from twd_cli.words import listed, printable
 if TYPE_CHECKING:
     from twd_cli.render.document import Document
 
-FORMATS = ("table", "csv", "json", "markdown", "latex", "html")
+FORMATS = ("table", "csv", "json", "markdown", "latex", "html", "svg", "pdf")
 EXTENSIONS = {
     ".txt": "table",
     ".csv": "csv",
@@ -22,6 +22,8 @@ EXTENSIONS = {
     ".tex": "latex",
     ".html": "html",
     ".htm": "html",
+    ".svg": "svg",
+    ".pdf": "pdf",
 }
 UNWRITTEN = (
     ".xlsx",
@@ -33,7 +35,6 @@ UNWRITTEN = (
     ".tsv",
     ".jsonl",
     ".xml",
-    ".pdf",
     ".png",
     ".docx",
 )
@@ -76,6 +77,25 @@ def render(
     from twd_cli.render.document import now
     from twd_cli.render.grid import parts_for_people
 
+    if format in ("svg", "pdf"):
+        from twd_cli.render.charts import as_figure_file
+
+        charts = [
+            chart
+            for name in show or document.for_people
+            for chart in now(now(document.sections[name]).charts)
+        ]
+        if not charts:
+            raise UsageError(f"There is no chart here to save as {format.upper()}.")
+        return iter([as_figure_file(charts, format)])
+    if format == "latex" and document.for_paper and not show:
+        from twd_cli.render.latex import render_paper_table
+
+        return render_paper_table(
+            printable(document.title),
+            printable(now(document.finding)),
+            *parts_for_people(document, [document.for_paper], 0),
+        )
     parts = parts_for_people(document, show, limit)
     if format == "table":
         from twd_cli.render.terminal import render_terminal
@@ -98,8 +118,8 @@ def render(
 def check_format(format: str) -> None:
     if format not in FORMATS:
         raise UsageError(f"There is no format '{format}'.", f"Formats: {listed(FORMATS)}")
-    if format == "html" and not (find_spec("jinja2") and find_spec("matplotlib")):
-        raise missing_extra("An HTML report", "report")
+    if format in ("html", "svg", "pdf") and not (find_spec("jinja2") and find_spec("matplotlib")):
+        raise missing_extra("An HTML report" if format == "html" else "A chart", "report")
 
 
 def check_sections(show: Sequence[str], sections: Sequence[str]) -> None:

@@ -16,6 +16,8 @@ _ESCAPES = str.maketrans(
     | {"α": r"$\alpha$", "β": r"$\beta$", "γ": r"$\gamma$", "≥": r"$\geq$", "≤": r"$\leq$", "≠": r"$\neq$"}
     | {
         "×": r"$\times$",
+        "₁": "$_1$",
+        "₂": "$_2$",
         "−": "$-$",
         "·": r"$\cdot$",
         "→": r"$\rightarrow$",
@@ -44,16 +46,45 @@ def render_latex(title: str, finding: str, parts: Sequence[Part]) -> Iterator[by
     yield ("\n\n".join(blocks) + "\n").encode()
 
 
+def render_paper_table(title: str, finding: str, part: Part) -> Iterator[bytes]:
+    """One captioned table, which repeats its heading on each page."""
+    caption = escape(
+        " ".join([f"{title}.", finding, *part.remarks]).replace("* the best", "the best is in bold")
+    )
+    heading = _heading(part.columns)
+    lines = [
+        r"% Needs \usepackage{booktabs,longtable}.",
+        r"{\scriptsize\setlength{\tabcolsep}{2.5pt}\setlength{\LTcapwidth}{\linewidth}",
+        f"\\begin{{longtable}}{{{_shape(part.columns)}}}",
+        _row([f"\\caption{{{caption}}}"]),
+        *heading,
+        r"\endfirsthead",
+        *heading,
+        r"\endhead\bottomrule\endfoot",
+        *map(_row, zip(*(_cells(column, mark="") for column in part.columns), strict=True)),
+        r"\end{longtable}}",
+    ]
+    yield ("\n".join(lines) + "\n").encode()
+
+
 def _table(columns: Sequence[TextColumn]) -> str:
-    shape = "".join(
+    opening = [
+        r"\begin{center}\footnotesize\setlength{\tabcolsep}{4pt}",
+        f"\\begin{{tabular}}{{{_shape(columns)}}}",
+    ]
+    rows = map(_row, zip(*map(_cells, columns), strict=True))
+    return "\n".join([*opening, *_heading(columns), *rows, r"\bottomrule", r"\end{tabular}", r"\end{center}"])
+
+
+def _shape(columns: Sequence[TextColumn]) -> str:
+    return "".join(
         "r" if s.numeric else r"p{0.35\linewidth}" if s.prose and s.width > PRINTED_PROSE else "l"
         for s in columns
     )
-    lines = [
-        r"\begin{center}\footnotesize\setlength{\tabcolsep}{4pt}",
-        f"\\begin{{tabular}}{{{shape}}}",
-        r"\toprule",
-    ]
+
+
+def _heading(columns: Sequence[TextColumn]) -> list[str]:
+    lines = [r"\toprule"]
     if any(column.band for column in columns):
         names, rules, start = [], [], 1
         for band, length in bands(columns):
@@ -61,15 +92,13 @@ def _table(columns: Sequence[TextColumn]) -> str:
             rules += [f"\\cmidrule(lr){{{start}-{start + length - 1}}}"] if band else []
             start += length
         lines += [_row(names), " ".join(rules)]
-    lines += [_row([escape(column.label) for column in columns]), r"\midrule"]
-    lines += map(_row, zip(*map(_cells, columns), strict=True))
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", r"\end{center}"])
+    return [*lines, _row([escape(column.label) for column in columns]), r"\midrule"]
 
 
-def _cells(column: TextColumn) -> list[str]:
+def _cells(column: TextColumn, mark: str = r"\rlap{*}") -> list[str]:
     marks = column.marked or [False] * len(column.cells)
     return [
-        f"\\textbf{{{escape(cell)}}}\\rlap{{*}}" if marked else escape(cell)
+        f"\\textbf{{{escape(cell)}}}{mark}" if marked else escape(cell)
         for cell, marked in zip(column.cells, marks, strict=True)
     ]
 

@@ -83,17 +83,25 @@ class StagedDecisions(Gated):
 
     @cached_property
     def at_once(self) -> StagedRun:
-        return self._run(self.staging, [self.staging.everything])
+        return self._run(self._one_stage, [self.staging.everything])
 
     @cached_property
     def untested(self) -> StagedRun:
-        return run_stages(self.staging, [0])
+        return run_stages(
+            Staging(self.table.counts, replace(self.costs, decider=None), self.staging.prices, "deferred"),
+            [0],
+        )
 
     @cached_property
     def worthwhile(self) -> StagedRun:
         """The same stages, if rows went on only where that pays."""
         thrifty = Staging(self.table.counts, self.costs, self.staging.prices, "worthwhile")
         return self._run(thrifty, self.tests, is_picked=self.exact is not None)
+
+    @property
+    def _one_stage(self) -> Staging:
+        """Under the last stage's rule."""
+        return Staging(self.table.counts, self.costs, self.staging.prices, self.staging.pass_on)
 
     def _run(self, staging: Staging, tests: Sequence[Subset], is_picked: bool = False) -> StagedRun:
         """A row that is left out goes through cuts, and an order, that were chosen without it."""
@@ -146,7 +154,7 @@ class StagedDecisions(Gated):
 
     @property
     def data(self) -> dict[str, Any]:
-        facts, rule = self.table.facts, {"rule": self.costs.rule, "pass_on": self.staging.pass_on}
+        facts, rule = self.table.facts, {"rule": super().data["rule"], "pass_on": self.staging.pass_on}
         return {**rule, **facts.data, **super().data, **facts.cut_data}
 
     @property

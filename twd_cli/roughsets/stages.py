@@ -1,5 +1,6 @@
 """A chain of stages, and which groups go on from each: the arithmetic of sequential three-way decisions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Literal, Self
@@ -21,7 +22,17 @@ PassOn = Annotated[Literal["deferred", "worthwhile"], "deferred or worthwhile"]
 class Staging:
     """A table with its costs and prices, which are added up in whole units of 1 / scale."""
 
-    def __init__(self, counts: Counts, costs: CostMatrix, prices: PriceList, pass_on: PassOn) -> None:
+    def __init__(
+        self,
+        counts: Counts,
+        costs: CostMatrix,
+        prices: PriceList,
+        pass_on: PassOn,
+        earlier: Sequence[CostMatrix] = (),
+    ) -> None:
+        """`earlier` are the same costs under the first stages' rules, if each stage has its own."""
+        self.earlier = earlier
+        self._by_stage = [TableCosts.of(counts, own) for own in earlier]
         self.counts, self.costs, self.prices, self.pass_on = counts, costs, prices, pass_on
         self.table_costs = TableCosts.of(counts, costs)
         self.scale = costs.scale * prices.scale
@@ -31,7 +42,10 @@ class Staging:
         self._kind = np.int64 if counts.rows * dearest_row < SAFE_IN_INT64 // 2 else object
 
     def on(self, counts: Counts) -> "Staging":
-        return Staging(counts, self.costs, self.prices, self.pass_on)
+        return Staging(counts, self.costs, self.prices, self.pass_on, self.earlier)
+
+    def at_stage(self, number: int) -> TableCosts:
+        return self._by_stage[number] if number < len(self._by_stage) else self.table_costs
 
     def common(self, cost_units: Exact) -> Exact:
         return np.asarray(cost_units.astype(self._kind) * self.prices.scale)
@@ -53,14 +67,14 @@ class Stage:
 
     @classmethod
     def first(cls, staging: Staging, tests: Subset) -> Self:
-        tally = Tally(Split.whole(staging.counts).by(tests), staging.table_costs)
+        tally = Tally(Split.whole(staging.counts).by(tests), staging.at_stage(0))
         price = staging.prices.units(tests) * staging.costs.scale
         return cls(staging, None, np.ones(0, dtype=bool), tests, price, tally)
 
     def then(self, tests: Subset, arrived: Bools, waiting: Split) -> Self:
         """The next stage. `waiting` is this stage's split with only the entries that `arrived` marks."""
         price = self.staging.prices.units(tests, self.tests) * self.staging.costs.scale
-        tally = Tally(waiting.by(tests & ~self.tests), self.staging.table_costs)
+        tally = Tally(waiting.by(tests & ~self.tests), self.staging.at_stage(len(self.chain())))
         return type(self)(self.staging, self, arrived, self.tests | tests, price, tally)
 
     @property

@@ -11,7 +11,7 @@ from twd_cli.core.arrays import CELLS_AT_ONCE, SAFE_IN_INT64, Bools, Exact, Ints
 from twd_cli.core.charges import Charges
 from twd_cli.core.costs import CostMatrix
 from twd_cli.core.counts import Counts
-from twd_cli.core.kernel import best_constant, cheapest, cheapest_without
+from twd_cli.core.kernel import best_constant, cheapest, decide
 from twd_cli.core.keys import renumbered
 from twd_cli.core.subsets import Subset
 from twd_cli.learn.folds import part_of
@@ -32,7 +32,12 @@ class TableCosts:
     def of(cls, counts: Counts, costs: CostMatrix) -> Self:
         fits = counts.rows * int(np.abs(costs.units).max()) < SAFE_IN_INT64
         units = costs.units if fits else costs.units.astype(object)
-        return cls(costs, units, cheapest(units, costs)[0][:, 0], best_constant(counts.class_sizes, costs)[0])
+        return cls(
+            costs,
+            units,
+            decide(np.eye(len(units), dtype=np.int64), costs).action,
+            best_constant(counts.class_sizes, costs)[0],
+        )
 
 
 class Choices(NamedTuple):
@@ -73,8 +78,8 @@ class Tally:
         """[cell] its group's action."""
         action = self.table_costs.when_sure[self.truth]
         least = self.rows * self.table_costs.units[self.truth, action]
-        for cells, place, weighed in self._mixed_blocks():
-            action[cells] = cheapest(weighed, self.table_costs.costs)[0][place, 0]
+        for cells, place, matrix, weighed in self._mixed_blocks():
+            action[cells] = self._action(matrix, weighed)[place]
             least[cells] = weighed[place, action[cells]]
         return Choices(action, least)
 
@@ -83,17 +88,19 @@ class Tally:
         """[cell] its group's action without one of the cell's rows. A row alone gets the best constant."""
         action = np.where(self.alone, self.table_costs.when_alone, self.table_costs.when_sure[self.truth])
         least = (self.rows - 1) * self.table_costs.units[self.truth, action]
-        for cells, place, weighed in self._mixed_blocks():
-            answers, rest = cheapest_without(weighed[place], self.truth[cells], self.table_costs.costs)
-            action[cells] = answers[:, 0]
-            least[cells] = rest[np.arange(len(cells)), action[cells]]
+        for cells, place, matrix, weighed in self._mixed_blocks():
+            every, truth = np.arange(len(cells)), self.truth[cells]
+            others, rest = matrix[place], weighed[place] - self.table_costs.units[truth]
+            others[every, truth] -= 1
+            action[cells] = self._action(others, rest)
+            least[cells] = rest[every, action[cells]]
         return Choices(action, least)
 
     @cached_property
     def tied(self) -> Bools:
         """[cell] whether its group has several cheapest actions."""
         tied = cheapest(self.table_costs.units, self.table_costs.costs)[1][self.truth]
-        for cells, place, weighed in self._mixed_blocks():
+        for cells, place, _, weighed in self._mixed_blocks():
             tied[cells] = cheapest(weighed, self.table_costs.costs)[1][place]
         return tied
 
@@ -107,8 +114,12 @@ class Tally:
         """The units that all rows cost, given an action for each cell."""
         return int(self.rows @ self.table_costs.units[self.truth, action])
 
-    def _mixed_blocks(self) -> Iterator[tuple[Ints, Ints, Exact]]:
-        """Cells of mixed groups, their group's place in the block, and the block's [group, action] costs."""
+    def _action(self, rows: Ints, weighed: Exact) -> Ints:
+        costs = self.table_costs.costs
+        return cheapest(weighed, costs)[0][:, 0] if costs.decider is None else decide(rows, costs).action
+
+    def _mixed_blocks(self) -> Iterator[tuple[Ints, Ints, Ints, Exact]]:
+        """Cells of mixed groups, their group's place in the block, and the block's class counts and costs."""
         cells = np.flatnonzero(self.mixed)
         if not len(cells):
             return
@@ -123,7 +134,7 @@ class Tally:
             block, local = cells[start:stop], place[start:stop] - place[start]
             matrix = np.zeros((local[-1] + 1, len(self.table_costs.units)), dtype=np.int64)
             matrix[local, self.truth[block]] = self.rows[block]
-            yield block, local, exact_product(matrix, self.table_costs.units)
+            yield block, local, matrix, exact_product(matrix, self.table_costs.units)
             start = stop
 
 

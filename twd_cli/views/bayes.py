@@ -135,5 +135,16 @@ def _discriminants(outcome: BayesDecisions) -> Section:
         *_by_class(outcome, "ln(prior × likelihood)", "log_joint", evidence.log_joint, True),
         *negative_risks,
     ]
+    if len(outcome.costs.classes) == 2:
+        band = f"Above 0 for {outcome.costs.classes[0]}"
+        fields += [
+            own(
+                "g₁ − g₂",
+                "posterior_difference",
+                evidence.posterior[:, 0] - evidence.posterior[:, 1],
+                band=band,
+            ),
+            own("Log-ratio", "log_ratio", evidence.log_joint[:, 0] - evidence.log_joint[:, 1], band=band),
+        ]
     remark = "* the largest. The first three functions give the least error, and the last the least risk."
     return Section("Discriminant functions", Table(fields, "observations"), remarks=[remark])

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
+from twd_cli.core.approximations import Approximations
 from twd_cli.core.arrays import Ints
 from twd_cli.core.costs import Stance
 from twd_cli.decisions.classification import Classification
@@ -222,15 +223,22 @@ def _conflicts(outcome: Classification) -> Section:
 
 
 def _approximations(outcome: Classification) -> Section:
-    fields = [
-        own("Class", "class", outcome.costs.classes),
-        own("Lower", "lower", outcome.approximations.lower),
-        own("Upper", "upper", outcome.approximations.upper),
-    ]
-    remark = (
-        f"Dependency, the share of rows in groups of one class: {percent(outcome.approximations.dependency)}."
-    )
-    return Section("Approximations, in rows", Table(fields), remarks=[remark])
+    def fields(found: Approximations, band: str, prefix: str) -> list[Field]:
+        figures = {
+            "lower": found.lower,
+            "upper": found.upper,
+            "accuracy": found.accuracy,
+            "roughness": 1 - found.accuracy,
+        }
+        return [own(key.capitalize(), prefix + key, values, band=band) for key, values in figures.items()]
+
+    pawlak, ruled = outcome.approximations, outcome.rule_approximations
+    table = [own("Class", "class", outcome.costs.classes), *fields(pawlak, "Pawlak's", "")]
+    remarks = [f"Dependency, the share of rows in groups of one class: {percent(pawlak.dependency)}."]
+    if ruled is not None:
+        table += fields(ruled, "Under the rule", "rule_")
+        remarks.append("Under the rule, the lower approximation is POS, and the upper is POS with BND.")
+    return Section("Approximations, in rows", Table(table), remarks=remarks)
 
 
 def _rows(outcome: Classification) -> Section:

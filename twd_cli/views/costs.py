@@ -33,10 +33,16 @@ def costs_document(outcome: CostsReadBack) -> Document:
         f"In {costs.name}, {telling_cost(costs)}.",
         {
             "summary": partial(_summary, outcome),
-            **sections_of(outcome.sheet, matrix=_matrix, acceptance=_acceptance, surfaces=_surfaces),
+            **sections_of(
+                outcome.sheet, matrix=_matrix, acceptance=_acceptance, bands=_bands, surfaces=_surfaces
+            ),
         },
-        for_people=("summary", "matrix", *(() if costs.formulas else ("acceptance", "surfaces"))),
-        for_json=("matrix", "acceptance", "surfaces"),
+        for_people=(
+            "summary",
+            "matrix",
+            *(() if costs.formulas else ("bands" if outcome.sheet.bands else "acceptance", "surfaces")),
+        ),
+        for_json=("matrix", "acceptance", "bands", "surfaces"),
         for_csv="matrix",
     )
 
@@ -150,6 +156,22 @@ def _acceptance(sheet: CostSheet) -> Section:
     remark = "That is, however the rest of the probability is spread; some spreads need less."
     return Section(
         "When each class is accepted", Table(fields, "classes"), remarks=[remark] if len(classes) > 2 else []
+    )
+
+
+def _bands(sheet: CostSheet) -> Section:
+    found, band = sheet.bands, f"Probability of {sheet.costs.classes[0]}"
+    ends = np.array([ends for _, *ends in found], dtype=np.float64).reshape(-1, 2)
+    fields = [
+        own("Action", "action", as_texts(sheet.asked[action] for action, _, _ in found)),
+        own("From", "low", ends[:, 0], band=band),
+        own("To", "high", ends[:, 1], band=band),
+        own("Exactly", "exact", as_texts(f"{low} to {high}" for _, low, high in found), band=band),
+    ]
+    return Section(
+        "When each action is taken",
+        Table(fields),
+        text=[] if found else ["Bands need two classes and one matrix."],
     )
 
 

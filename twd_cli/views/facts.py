@@ -68,7 +68,12 @@ def classes_in_words(sizes: Iterable[tuple[str, int]]) -> str:
 
 
 def cost_facts(costs: CostMatrix) -> Facts:
+    if costs.decider is not None:
+        return [*cost_facts(costs.decider), ("Priced on", f"{costs.name}: {telling_cost(costs)}")]
     rule = ("Rule", f"{costs.rule}: {RULES[costs.rule]}")
+    if costs.rule == "yao" and costs.questions < len(costs.classes):
+        asked, _, other = (costs.classes[choice.target or 0] for choice in costs.choices)
+        rule = ("Rule", f"yao: POS, BND or NEG for {asked}; NEG decides {other}")
     if not costs.priced:
         return [rule, ("Thresholds", f"{costs.name}: POS if p ≥ α, NEG if p ≤ β")]
     deferral = "" if costs.defers.any() else "no action is known to defer; --defer ACTION names one"
@@ -78,7 +83,7 @@ def cost_facts(costs: CostMatrix) -> Facts:
 def cost_in_words(costs: CostMatrix, truth: int, action: int) -> str:
     choice, cost = costs.choices[action], costs.text(truth, action)
     if costs.rule == "yao":
-        side = "in" if choice.target == truth else "out of"
+        side = "in" if costs.choices[action - action % 3].target == truth else "out of"
         return f"{choice.name[:3]} for a row {side} the class costs {cost}"
     doing = (
         "deferring"

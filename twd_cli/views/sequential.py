@@ -58,7 +58,7 @@ def _summary(outcome: StagedDecisions) -> Section:
     ]
     if outcome.exact is not None:
         remarks.append("It takes the tests in an order that was picked without its fold.")
-    if staging.pass_on == "deferred" and len(outcome.tests) > 1:
+    if staging.pass_on == "deferred" and not outcome.costs.decider and len(outcome.tests) > 1:
         thrifty = outcome.worthwhile
         if thrifty.mean_cost < outcome.run.mean_cost:
             remarks.append(
@@ -85,6 +85,7 @@ def _summary(outcome: StagedDecisions) -> Section:
     facts = [
         *table_facts(outcome.table.facts, outcome.costs),
         ("Prices", outcome.staging.prices.name or "none, so tests are free (--test-costs)"),
+        ("Earlier rules", "; ".join(own.decider.name for own in staging.earlier if own.decider)),
         ("Stages", ORDERS[outcome.exact]),
         ("Passed on", PASSED_ON[staging.pass_on]),
     ]

@@ -37,7 +37,7 @@ class PlanningProblem:
 
     @classmethod
     def of(cls, counts: Counts, costs: CostMatrix, prices: PriceList, options: FitOptions) -> Self:
-        costs.require_one_action("A test plan")
+        (costs.decider or costs).require_one_action("A test plan")
         names = _shortlist(counts, costs, prices)
         counts = counts.project(names)
         costs.require_one_matrix("A test plan")

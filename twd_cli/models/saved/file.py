@@ -99,7 +99,11 @@ class Heading(Version):
         rows = list(zip(*(action.cells() for action in actions), strict=True))
         costs = CostMatrix.of(self.rule, classes, choices, rows)
         given, needed = ([(c.stance, c.target) for c in each] for each in (choices, statements(classes)))
-        require(not costs.per_class or given == needed, "'actions' do not fit the rule")
+        one_question = [
+            [(Stance.ACCEPT, k), (Stance.DEFER, k), (Stance.ACCEPT, 1 - k)]
+            for k in range(2 * (len(classes) == 2))
+        ]
+        require(not costs.per_class or given in (needed, *one_question), "'actions' do not fit the rule")
         require(not (costs.per_class and costs.formulas), "'costs' do not fit the rule")
         require(np.isfinite(costs.floats).all(), "a cost is out of range")
         return costs

@@ -15,6 +15,7 @@ from twd_cli.words import exact, listed
 @dataclass(frozen=True, eq=False)
 class BareCosts:
     cells: np.ndarray  # of Fractions: any mistake and deferring; or [true class, action]
+    name: str = ""
 
     @classmethod
     def of(cls, costs: Any) -> Self:
@@ -30,7 +31,8 @@ class BareCosts:
         classes = classes or [str(number) for number in range(len(self.cells))]
         if self.cells.ndim == 1:
             return replace(
-                error_costs(classes, *self.cells), name=f"the pair ({listed(map(exact, self.cells))})"
+                error_costs(classes, *self.cells),
+                name=self.name or f"the pair ({listed(map(exact, self.cells))})",
             )
         if self.cells.shape not in [(len(classes), len(classes) + extra) for extra in (0, 1)]:
             raise InputError(

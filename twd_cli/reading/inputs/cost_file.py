@@ -20,6 +20,8 @@ from twd_cli.words import listed, quoted
 
 TRUTH_CORNERS = ("true", "truth", "actual", "state")
 ACTION_CORNERS = ("action", "actions", "predicted", "prediction")
+LOSS_STATES = {"p": "in", "x": "in", "x(p)": "in", "n": "out", "¬x": "out", "¬x(n)": "out"}
+LOSS_ACTIONS = {"ap": "POS", "ab": "BND", "an": "NEG"}
 STATEMENT = re.compile(r"(POS|BND|NEG)\s*[(（]\s*(.*?)\s*[)）]", re.IGNORECASE | re.DOTALL)
 
 
@@ -195,7 +197,24 @@ def parse_cost_file(file: SideFile, options: TableOptions) -> CostFile:
                 "A cost file has one row and column for each label. --values exact tells letter case apart.",
             )
     cells = exact_numbers(file, range(1, len(columns) + 1), "cost", formulas=True)
+    if (sides := _as_yao(rows, columns)) is not None:
+        corner, (rows, columns) = "true", sides
+    elif (sides := _as_yao(columns, rows)) is not None:
+        corner, (columns, rows) = "action", sides
     return CostFile(file.name, corner, tuple(rows), tuple(columns), np.array(cells, dtype=object).T, options)
+
+
+def _as_yao(states: Sequence[str], actions: Sequence[str]) -> tuple[list[str], list[str]] | None:
+    """A loss table as the papers print it, aP, aB and aN against P and N, in twd's own labels."""
+    sides = [
+        [names.get(re.sub(r"[\s_${}]", "", name_key(label)), "") for label in side]
+        for side, names in ((states, LOSS_STATES), (actions, LOSS_ACTIONS))
+    ]
+    return (
+        (sides[0], sides[1])
+        if sorted(sides[0]) == ["in", "out"] and sorted(sides[1]) == sorted(STATEMENTS)
+        else None
+    )
 
 
 def with_labels_first(frame: pd.DataFrame) -> pd.DataFrame:

@@ -42,6 +42,8 @@ def find_layout(source: Source, options: TableOptions, content: Content) -> tupl
     """The layout, and notes on what was skipped."""
     skip = options.get("skip")
     name, lines = source.name, _first_lines(source, skip or 0)
+    if skip is None:
+        _refuse_declarations(name, [line.decode(errors="replace") for line in lines])
     bom = len(codecs.BOM_UTF8) if lines and lines[0].startswith(codecs.BOM_UTF8) else 0
     stated = re.fullmatch(rb'"?sep=([^\w"\r\n])"?[,;\s]*', b"".join(lines[:1])[bom:], re.IGNORECASE)
     first = max(skip or 0, bool(stated))
@@ -123,6 +125,22 @@ def _first_lines(source: Source, skip: int) -> list[bytes]:
             elif len(lines) - skip > SAMPLE_BYTES:
                 return lines
     return lines
+
+
+def refuse_keel(name: str, lines: Sequence[str]) -> None:
+    words = [line.lower().split(maxsplit=1)[0] if line.strip() else "" for line in lines]
+    if "@data" in words and {"@inputs", "@input", "@outputs", "@output"} & set(words):
+        raise InputError(
+            f"{name} has KEEL's header (@relation to @data), which twd does not read.",
+            f"Its rows are plain CSV: use --skip {words.index('@data') + 1} --no-header.",
+        )
+
+
+def _refuse_declarations(name: str, lines: Sequence[str]) -> None:
+    first = next((line for line in lines if line.strip() and not line.startswith("%")), "")
+    if first.lstrip("\ufeff").lower().startswith("@relation "):
+        refuse_keel(name, lines)
+        raise InputError(f"{name} is ARFF, which is read from a file named .arff.")
 
 
 def _refuse_binary(block: Block) -> None:

@@ -98,7 +98,7 @@ def segments_section(outcome: Evaluation) -> Section:
 def _figures(outcome: Evaluation, segments: Sequence[Segment]) -> list[Field]:
     every, costs, positive = [segment.charges for segment in segments], outcome.costs, outcome.positive
     lows, highs = np.array([each.interval for each in every]).T
-    metrics = [decision_metrics(each, positive) for each in every]
+    metrics = [decision_metrics(each.shares, each.own_costs, positive) for each in every]
     fields = [own("Rows", "rows", [each.rows.rows for each in every])]
     if positive is not None:
         fields.append(

@@ -1,0 +1,96 @@
+"""The outcome of `twd compare`: rules side by side, on one table or on several."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from twd_cli.core.arrays import Floats
+from twd_cli.core.costs import CostMatrix
+from twd_cli.core.kernel import best_constant
+from twd_cli.core.roles import TableFacts
+from twd_cli.decisions.compare import ComparedRule
+from twd_cli.decisions.outcome import Outcome
+from twd_cli.decisions.sweep import Sweep
+from twd_cli.evaluation.metrics import decision_metrics
+from twd_cli.evaluation.repeated_folds import FIGURES, RepeatedFolds
+from twd_cli.learn.new_rows import NewRows
+
+
+@dataclass(frozen=True, eq=False)
+class ThresholdSweep:
+    name: str  # alpha or beta
+    values: Sequence[Fraction]
+    figures: Floats  # [value, figure], in folds if there are any, and else leaving each row out
+
+
+@dataclass(frozen=True, eq=False)
+class ComparedOnTable:
+    facts: TableFacts
+    new_rows: NewRows
+    common: CostMatrix | None  # what prices them all
+    rules: Sequence[ComparedRule]
+    folds: RepeatedFolds | None = None
+    sweep: Sweep | ThresholdSweep | None = None
+
+    @property
+    def baseline(self) -> tuple[int, Fraction] | None:
+        return best_constant(self.new_rows.binned.class_sizes, self.common) if self.common else None
+
+    @property
+    def new_row_costs(self) -> Floats:
+        """[rule]; NaN where it cannot be priced."""
+        return (
+            self.folds.spread[0][:, 0]
+            if self.folds
+            else np.array([rule.loo_mean_cost for rule in self.rules], dtype=np.float64)
+        )
+
+
+def left_out_figures(rule: ComparedRule) -> list[Any]:
+    bill = rule.decided.new_rows.bill(rule.decided.costs, rule.regions)
+    metrics = decision_metrics(bill.confusion.astype(np.float64), rule.regions)
+    return [rule.loo_mean_cost, *(metrics[name] for name in FIGURES[1:])]
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison(Outcome):
+    tables: Sequence[ComparedOnTable]
+    is_each: bool  # whether the tables are separate data sets
+
+    @property
+    def mean_ranks(self) -> Floats:
+        """[rule] by cost, over the tables. Rules that tie share their ranks."""
+        costs = pd.DataFrame([table.new_row_costs for table in self.tables]).round(12)
+        return np.asarray(costs.rank(axis=1).mean())
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        first, counts = self.tables[0], [table.new_rows.binned for table in self.tables]
+        figures: dict[str, Any] = {
+            "rows": sum(own.rows for own in counts),
+            "groups": sum(len(own.groups) for own in counts),
+        }
+        figures |= (
+            {"tables": len(counts)}
+            if self.is_each
+            else {"baseline_cost": first.baseline and first.baseline[1]}
+        )
+        if folds := first.folds:
+            repeats, most, _ = folds.places.max(axis=0).tolist()
+            figures |= {
+                "method": folds.options.method,
+                "folds": most,
+                "repeats": repeats,
+                "seed": folds.options.seed,
+            }
+        return figures
+
+    @property
+    def data(self) -> dict[str, Any]:
+        first = self.tables[0]
+        table = {} if self.is_each else {**first.facts.data, "classes": first.new_rows.binned.classes}
+        return {**table, "priced_on": first.common and first.common.name}

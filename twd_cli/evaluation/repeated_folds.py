@@ -1,0 +1,97 @@
+"""Several rules on the same folds, with the probabilities learned once for each fold."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from twd_cli.core.arrays import Floats, Ints
+from twd_cli.core.bill import Bill
+from twd_cli.core.costs import CostMatrix, error_costs
+from twd_cli.core.counts import Counts
+from twd_cli.core.decisions import Beliefs
+from twd_cli.core.kernel import decide
+from twd_cli.core.one_action import as_actions
+from twd_cli.decisions.compare import ComparedRule
+from twd_cli.evaluation.metrics import decision_metrics
+from twd_cli.learn.folds import fold_weights, part_of
+from twd_cli.learn.methods import fit_method
+from twd_cli.options import FitOptions
+from twd_cli.progress import watched
+
+FIGURES = ("mean_cost", "coverage", "accuracy", "f1")
+
+
+@dataclass(frozen=True, eq=False)
+class RepeatedFolds:
+    options: FitOptions
+    places: Ints  # [run] its repeat, its fold, and the rows that it priced
+    figures: Floats  # [rule, run, figure]; NaN where there is none
+
+    @classmethod
+    def of(
+        cls,
+        counts: Counts,
+        rules: Sequence[ComparedRule],
+        common: CostMatrix | None,
+        options: FitOptions,
+        folds: int,
+        repeats: int,
+    ) -> Self:
+        """Each repeat takes the next seed."""
+        runs = (
+            (repeat, number, fold)
+            for repeat in range(repeats)
+            for number, fold in enumerate(
+                fold_weights(counts, folds, np.random.default_rng(options.seed + repeat))
+            )
+        )
+        places, figures = [], []
+        for repeat, number, fold in watched("Folds", runs, folds * repeats):
+            training, held = part_of(counts, fold.training), part_of(counts, fold.held)
+            predictor = fit_method(training, common or error_costs(counts.classes), options).predictor
+            beliefs = predictor.answer(held.attributes, len(held.weights)).beliefs
+            places.append((repeat + 1, number + 1, held.rows))
+            figures.append([_figures(held, beliefs, rule, common) for rule in rules])
+        return cls(
+            options,
+            np.array(places).reshape(-1, 3),
+            np.array(figures, dtype=np.float64).reshape(-1, len(rules), len(FIGURES)).swapaxes(0, 1),
+        )
+
+    @cached_property
+    def spread(self) -> tuple[Floats, Floats]:
+        """[rule, figure] the mean and the standard deviation over the folds that have it."""
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            return np.nanmean(self.figures, axis=1), np.nanstd(self.figures, axis=1, ddof=1)
+
+    @cached_property
+    def differences(self) -> Floats:
+        """[rule] its cost less the first rule's, fold by fold: the mean, and the ends of its 95% interval.
+
+        Folds share training rows, so the variance has Nadeau and Bengio's correction.
+        """
+        from scipy.stats import t
+
+        excess, runs, folds = (
+            self.figures[:, :, 0] - self.figures[0, :, 0],
+            len(self.places),
+            self.places[:, 1].max(),
+        )
+        reach = t.ppf(0.975, runs - 1) * excess.std(axis=1, ddof=1) * np.sqrt(1 / runs + 1 / (folds - 1))
+        return np.asarray(excess.mean(axis=1)[:, None] + np.outer(reach, [0, -1, 1]))
+
+
+def _figures(held: Counts, beliefs: Beliefs, rule: ComparedRule, common: CostMatrix | None) -> list[Any]:
+    own = rule.decided.costs
+    answers = decide(beliefs, own).answers
+
+    def bill(prices: CostMatrix) -> Bill:
+        return Bill.of(held.decision.codes, as_actions(answers, own, prices), held.weights, prices)
+
+    cost = None if common is None or rule.mean_cost is None else float(bill(common).mean)
+    metrics = decision_metrics(bill(rule.regions).confusion.astype(np.float64), rule.regions)
+    return [cost, *(metrics[name] for name in FIGURES[1:])]

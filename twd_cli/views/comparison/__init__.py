@@ -1,0 +1,1 @@
+"""`twd compare` as a Document."""

@@ -1,0 +1,156 @@
+"""The rules' figures: by table and rule, by table alone, and by fold."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+
+from twd_cli.core.arrays import Bools, Floats, as_texts
+from twd_cli.evaluation.comparison import Comparison
+from twd_cli.evaluation.repeated_folds import RepeatedFolds
+from twd_cli.render.chart_data import Bars, Chart, Curves, Line
+from twd_cli.render.document import Field, Section, Table, own
+
+LABELS = {"mean_cost": "Cost per row", "coverage": "Coverage", "accuracy": "Accuracy", "f1": "F1"}
+
+
+def compared_section(outcome: Comparison) -> Section:
+    tables, first = outcome.tables, outcome.tables[0]
+    rules, in_folds = [rule for table in tables for rule in table.rules], first.folds is not None
+
+    def plain(label: str, key: str, values: Sequence[Any], **options: Any) -> Field:
+        """Under folds, people get those figures in place of these."""
+        return own(None if in_folds else label, key, values, **options)
+
+    def costs(label: str, key: str) -> Field:
+        values = np.array([getattr(rule, key) for rule in rules], dtype=np.float64)
+        return plain(label, key, list(values), band="Cost per row", marked=_best(values, len(tables)))
+
+    defers = any(rule.decided.costs.defers.any() for rule in rules)
+    fields = [
+        *_table_names(outcome, [len(first.rules)] * len(tables)),
+        own("Costs", "costs", [rule.name for rule in rules]),
+        plain("Rule", "rule", [rule.decided.costs.rule for rule in rules]),
+        plain("Params", "parameters", [rule.parameters for rule in rules]),
+        plain("Conflicts", "conflicts", [rule.decided.conflicts for rule in rules]),
+        plain("Redundant", "redundant", [rule.decided.redundant for rule in rules]),
+        own(
+            "Deferred" if defers and not in_folds else None,
+            "deferred",
+            [rule.decided.deferred for rule in rules],
+        ),
+        costs("Given", "mean_cost"),
+        costs("Left out", "loo_mean_cost"),
+    ]
+    new_costs = np.concatenate([table.new_row_costs for table in tables])
+    priced = np.flatnonzero(~np.isnan(new_costs))
+    remarks = [
+        "* the least. On the rows given, the pricing matrix cannot lose, so go by each row left out.",
+        "Conflicts and deferrals count rows, and both go to a person. Redundant counts NEG statements.",
+    ][0 if len(priced) else 1 :]
+    if in_folds:
+        fields += _fold_fields([cast(RepeatedFolds, table.folds) for table in tables])
+        remarks = [
+            "Mean ± sd over the folds; * the best. Accuracy and F1 (macro) are on the rows not deferred. "
+            "Difference: in cost from the first rule, fold by fold, with its 95% interval."
+        ]
+    if 0 < len(priced) < len(rules):
+        remarks.append("– the pricing matrix has no counterpart for one of that rule's actions.")
+    bars = Bars("Cost of a new row", "cost per row", [rules[at].name for at in priced], new_costs[priced])
+    charts: list[Chart] = [bars] if len(priced) and not outcome.is_each else []
+    return Section(
+        "Rules", Table(fields), remarks=remarks, charts=charts + ([_trade_off(outcome)] if in_folds else [])
+    )
+
+
+def tables_section(outcome: Comparison) -> Section:
+    costs = np.array([table.new_row_costs for table in outcome.tables])
+    best = _best(costs.ravel(), len(costs)).reshape(costs.shape)
+    fields = [
+        own("Table", "table", _names(outcome)),
+        *(
+            Field(rule.name, costs[:, at], f"twd_cost_{at + 1}", ("costs", rule.name), marked=best[:, at])
+            for at, rule in enumerate(outcome.tables[0].rules)
+        ),
+    ]
+    return Section("Cost of a new row, by table", Table(fields))
+
+
+def ranks_section(outcome: Comparison) -> Section:
+    names, ranks = [rule.name for rule in outcome.tables[0].rules], outcome.mean_ranks
+    fields = [own("Costs", "costs", names), own("Mean rank", "mean_rank", ranks, marked=_best(ranks, 1))]
+    charts = [] if np.isnan(ranks).any() else [Bars("Mean rank by cost", "1 is the cheapest", names, ranks)]
+    return Section("Mean ranks", Table(fields), charts=charts)
+
+
+def folds_section(outcome: Comparison) -> Section:
+    every, rules = [cast(RepeatedFolds, table.folds) for table in outcome.tables], outcome.tables[0].rules
+    places = np.concatenate([np.tile(folds.places, (len(rules), 1)) for folds in every])
+    figures = np.concatenate([folds.figures.reshape(-1, len(LABELS)) for folds in every])
+    fields = [
+        *_table_names(outcome, [len(folds.places) * len(rules) for folds in every]),
+        own("Costs", "costs", [rule.name for folds in every for rule in rules for _ in folds.places]),
+        *(
+            own(key.capitalize(), key, column)
+            for key, column in zip(("repeat", "fold", "rows"), places.T, strict=True)
+        ),
+        *(own(label, key, column) for (key, label), column in zip(LABELS.items(), figures.T, strict=True)),
+    ]
+    return Section("Folds", Table(fields, "folds"))
+
+
+def _names(outcome: Comparison) -> list[str]:
+    """The tables' own names, without their folders and endings where that tells them apart."""
+    full = [table.facts.name for table in outcome.tables]
+    for names in ([Path(name).name.partition(".")[0] for name in full], full):
+        if len(set(names)) == len(names):
+            return names
+    return [f"table {number + 1}" for number in range(len(full))]
+
+
+def _table_names(outcome: Comparison, lines: Sequence[int]) -> list[Field]:
+    return [own("Table", "table", np.repeat(_names(outcome), lines).tolist())] if outcome.is_each else []
+
+
+def _best(values: Floats, tables: int) -> Bools:
+    """Whether each is the least of its table's."""
+    by_table = np.nan_to_num(values, nan=np.inf).round(12).reshape(tables, -1)
+    return np.asarray((by_table == by_table.min(axis=1, keepdims=True)).ravel() & ~np.isnan(values))
+
+
+def _fold_fields(every: Sequence[RepeatedFolds]) -> list[Field]:
+    means, deviations = (
+        np.concatenate(part) for part in zip(*(folds.spread for folds in every), strict=True)
+    )
+    excess, fields = np.concatenate([folds.differences for folds in every]), []
+    for (key, label), mean, deviation in zip(LABELS.items(), means.T, deviations.T, strict=True):
+        is_cost = key == "mean_cost"
+        texts = [
+            None if np.isnan(m) else f"{m:,.3f} ± {sd:,.3f}".removesuffix(" ± nan")
+            for m, sd in zip(mean, deviation, strict=True)
+        ]
+        fields += [
+            Field(label, as_texts(texts), marked=_best(mean if is_cost else -mean, len(every))),
+            own(None, "cv_mean_cost" if is_cost else key, mean),
+            own(None, "cv_sd" if is_cost else f"{key}_sd", deviation),
+        ]
+    texts = [
+        f"{mean:+,.3f} ± {high - mean:,.3f}" if np.isfinite(mean) and (mean or high) else None
+        for mean, _, high in excess
+    ]
+    keys = ("difference", "difference_low", "difference_high")
+    return [
+        *fields,
+        Field("Difference", as_texts(texts)),
+        *(own(None, key, column) for key, column in zip(keys, excess.T, strict=True)),
+    ]
+
+
+def _trade_off(outcome: Comparison) -> Chart:
+    means = np.array([cast(RepeatedFolds, table.folds).spread[0] for table in outcome.tables])
+    lines = [
+        Line(rule.name, means[:, at, 1], means[:, at, 2], is_joined=False)
+        for at, rule in enumerate(outcome.tables[0].rules)
+    ]
+    return Curves("Accuracy against coverage", "coverage", "accuracy", lines, True)

@@ -1,0 +1,78 @@
+"""One cost or one threshold, swept over a range."""
+
+import numpy as np
+import pyarrow as pa
+
+from twd_cli.decisions.sweep import Sweep
+from twd_cli.evaluation.comparison import ThresholdSweep
+from twd_cli.render.chart_data import Curves, Line
+from twd_cli.render.document import Field, Section, Table, own
+from twd_cli.views.fields import deferral_chart
+from twd_cli.words import counted, exact, percent
+
+
+def sweep_finding(sweep: Sweep) -> str:
+    first, last = sweep.steps[0], sweep.steps[-1]
+    rows, name = first.counts.rows, sweep.name
+    taking = [percent(int(o.by_region(o.pattern_rows)[sweep.action]) / rows) for o in (first, last)]
+    return (
+        f"As the cost of {name} goes from {exact(sweep.values[0])} to {exact(sweep.values[-1])}, "
+        f"its share of the rows "
+        f"goes from {taking[0]} to {taking[1]}; "
+        f"decisions flip at {counted(len({f.value for f in sweep.flips}), 'value')}."
+    )
+
+
+def sweep_section(sweep: Sweep) -> Section:
+    steps, name = sweep.steps, sweep.name
+    deferred = np.array([outcome.deferred for outcome in steps])
+    defers = steps[0].costs.defers.any()
+    share = deferred / steps[0].counts.rows
+    at_file_prices = list(map(float, sweep.common_costs))
+    fields = [
+        own(f"Cost of {name}", "value", sweep.values),
+        own("Deferred" if defers else None, "deferred", deferred),
+        own("Share" if defers else None, "deferred_share", share, share=True),
+        own("These rows", "mean_cost", [o.mean_cost for o in steps], band="Cost per row"),
+        own("Leave-one-out", "loo_mean_cost", [o.loo_mean_cost for o in steps], band="Cost per row"),
+        own("At the file's prices", "common_cost", at_file_prices, band="Cost per row"),
+    ]
+    lines = [
+        Line("on these rows", share, [float(o.mean_cost or 0) for o in steps]),
+        Line("leave-one-out", share, [float(o.loo_mean_cost or 0) for o in steps]),
+        Line("at the file's prices", share, at_file_prices),
+    ]
+    return Section("Sweep", Table(fields), charts=[deferral_chart(lines)] if defers else [])
+
+
+def flips_section(sweep: Sweep) -> Section:
+    flips, actions = sweep.flips, sweep.steps[0].costs.actions
+    rows = np.array([flip.rows for flip in flips], dtype=np.int64)
+    names = [f"X{f.first_group + 1}" + (f" and {f.groups - 1:,} more" if f.groups > 1 else "") for f in flips]
+    fields = [
+        own("At cost", "value", np.array([flip.value for flip in flips], dtype=np.float64)),
+        own("Exactly", "exact", pa.array([exact(flip.value) for flip in flips], pa.string())),
+        own("Below it", "below", pa.array([actions[sweep.action]] * len(flips), pa.string())),
+        own("Above it", "above", pa.array([actions[flip.other] for flip in flips], pa.string())),
+        own("Rows", "rows", rows),
+        own(None, "groups", np.array([flip.groups for flip in flips], dtype=np.int64)),
+        Field("Groups", names),
+    ]
+    return Section(
+        "Where decisions flip", Table(fields, "flips"), text=[] if flips else ["Nowhere in this range."]
+    )
+
+
+def thresholds_section(sweep: ThresholdSweep) -> Section:
+    cost, coverage, accuracy, f1 = sweep.figures.T
+    fields = [
+        own({"alpha": "α", "beta": "β"}[sweep.name], "value", sweep.values),
+        own("Coverage", "coverage", coverage, share=True),
+        own("Accuracy", "accuracy", accuracy, share=True),
+        own("F1", "f1", f1),
+        own(None if np.isnan(cost).all() else "Cost per row", "mean_cost", cost),
+    ]
+    chart = Curves(
+        "Accuracy against coverage", "coverage", "accuracy", [Line(sweep.name, coverage, accuracy)], True
+    )
+    return Section("Sweep, on new rows", Table(fields), charts=[chart])
