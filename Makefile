@@ -23,6 +23,7 @@ bench: .venv/.bench,report
 	$(BIN)/python -m benchmarks.reducts
 	$(BIN)/python -m benchmarks.learning
 	$(BIN)/python -m benchmarks.amounts
+	$(BIN)/python -m benchmarks.service
 
 docs: .venv/.plain
 	$(BIN)/python tests/reference.py > docs/commands.md

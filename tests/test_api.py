@@ -70,7 +70,17 @@ def test_every_option_is_checked(options, said):
 
 @pytest.mark.parametrize("name", sorted(set(command.commands) - {"costs"}))
 def test_a_function_takes_its_commands_flags_and_no_others(name):
-    delivery = {"format", "show", "limit", "quiet", "max_cost", "max_deferral", "max_conflicts", "output"}
+    delivery = {
+        "format",
+        "show",
+        "limit",
+        "quiet",
+        "max_cost",
+        "max_deferral",
+        "max_conflicts",
+        "max_psi",
+        "output",
+    }
     flags = {param.name for param in command.commands[name].params} - delivery
     assert (
         set(option_types(getattr(twd_cli, name).__wrapped__)) - {"block_bytes", "reread", "output"} == flags

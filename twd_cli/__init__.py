@@ -15,10 +15,12 @@ if TYPE_CHECKING:
     from twd_cli.api.costs import costs_for as costs_for
     from twd_cli.api.decide import decide as decide
     from twd_cli.api.evaluate import evaluate as evaluate
+    from twd_cli.api.export import export as export
     from twd_cli.api.fit import fit as fit
     from twd_cli.api.model import Fitted as Fitted
     from twd_cli.api.model import explain as explain
     from twd_cli.api.model import load as load
+    from twd_cli.api.monitor import monitor as monitor
     from twd_cli.api.predict import predict as predict
     from twd_cli.api.reduct import reduct as reduct
     from twd_cli.api.result import Result as Result
@@ -40,8 +42,10 @@ _HOMES = {
     "decide": "api.decide",
     "evaluate": "api.evaluate",
     "explain": "api.model",
+    "export": "api.export",
     "fit": "api.fit",
     "load": "api.model",
+    "monitor": "api.monitor",
     "predict": "api.predict",
     "reduct": "api.reduct",
     "sequential": "api.sequential",

@@ -86,7 +86,7 @@ def test_no_value_of_the_wrong_kind_is_let_through(tmp_path, name):
     content, path = json.loads((MODELS / f"{name}.json").read_text()), tmp_path / "m.json"
     for holder, key in list(places(content)):
         kept = holder[key]
-        for wrong in ({"a": 1}, [[{}]], 10**400, 1 if isinstance(kept, str) else "text"):
+        for wrong in ({"a": []}, [[{}]], 10**400, 1 if isinstance(kept, str) else "text"):
             holder[key] = wrong
             path.write_text(json.dumps(content))
             with pytest.raises(InputError):

@@ -18,6 +18,7 @@ from twd_cli.decisions.descriptions import Training
 from twd_cli.learn.giveaways import giveaways
 from twd_cli.learn.learned import Learned
 from twd_cli.learn.methods import fit_method
+from twd_cli.learn.profiling import profile_of, spellings_of
 from twd_cli.models.answers import Predictor
 from twd_cli.models.fingerprint import Fingerprint
 from twd_cli.models.model import Model, ModelInUse
@@ -66,7 +67,7 @@ def fit_counted(
     prices: PriceList | None = None,
     with_lengths: bool = False,
 ) -> Fitted:
-    table = training_table(inputs, table)
+    as_read, table = table, training_table(inputs, table)
     options = fit_options(inputs, table)
     if prices is None:
         learned = fit_method(table.counts, costs, options, with_lengths)
@@ -90,6 +91,8 @@ def fit_counted(
         named_positive(inputs, table.counts),
         Fingerprint.of(table.counts.project(attribute.name for attribute in learned.predictor.attributes)),
     )
+    spellings = spellings_of(learned.predictor.attributes, as_read.counts, as_read.spelt)
+    model = replace(model, profile=profile_of(table.counts, model.as_fitted()), spellings=spellings)
     training = Training(
         table.facts,
         learned,

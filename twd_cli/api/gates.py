@@ -7,6 +7,7 @@ from twd_cli.amounts import Amount, as_amount
 from twd_cli.core.kernel import TIE_TOLERANCE
 from twd_cli.decisions.outcome import Gated, Outcome
 from twd_cli.errors import UsageError
+from twd_cli.service.monitoring import Monitoring
 from twd_cli.words import figure, flag_name
 
 
@@ -34,7 +35,7 @@ class Verdict:
 def gated(outcome: Outcome, gate: str) -> Gated:
     """The outcome, if this gate could fail on it. This reads no rows."""
     never = f"{flag_name(gate)} could never fail here"
-    if not isinstance(outcome, Gated):
+    if not isinstance(outcome, Gated) or gate == "max_psi":
         raise UsageError(f"{never}: this command does not measure it.")
     if gate == "max_cost":
         outcome.costs.require_one_action("--max-cost")
@@ -44,6 +45,8 @@ def gated(outcome: Outcome, gate: str) -> Gated:
 
 
 def verdict(outcome: Outcome, gate: str, limit: Amount) -> Verdict:
+    if gate == "max_psi" and isinstance(outcome, Monitoring):
+        return Verdict(gate, *outcome.gated_psi, as_amount(limit, gate))
     figures = gated(outcome, gate).summary
     if gate == "max_cost":
         return Verdict(gate, *gated(outcome, gate).gated_cost, as_amount(limit, gate))

@@ -1,6 +1,8 @@
 """A model: to describe, to use and to save."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Unpack
 
 from twd_cli.api.checks import checked
@@ -15,6 +17,7 @@ from twd_cli.models.model import Model
 from twd_cli.models.saved.file import model_bytes
 from twd_cli.options import CostOptions, FilePath
 from twd_cli.reading.table import TableSource
+from twd_cli.service.one_row import RowDecider, RowDecision
 from twd_cli.views.models.explain import model_document
 
 
@@ -31,6 +34,14 @@ class Fitted(Result):
     def predict(self, table: TableSource, costs: CostSource | None = None, **options: Any) -> Result:
         """As `twd_cli.predict` with this model."""
         return predict(table, self, costs, **options)
+
+    def decide(self, row: Mapping[Any, Any]) -> RowDecision:
+        """One row's `.action`, `.risk`, `.probabilities` and `.reasons`. It is safe from several threads."""
+        return self._decider.decide(row)
+
+    @cached_property
+    def _decider(self) -> RowDecider:
+        return RowDecider(self.model.as_fitted())
 
     def save(self, path: FilePath) -> None:
         """Write the model file. A failure leaves an old file whole."""

@@ -10,6 +10,7 @@ from twd_cli.api.inputs import CostSource, Inputs, ModelSource, PriceSource
 from twd_cli.api.result import Result
 from twd_cli.core.capacity import Capacity
 from twd_cli.decisions.predictions import Predictions
+from twd_cli.decisions.reasons import USUAL_REASONS
 from twd_cli.errors import UsageError
 from twd_cli.options import AttributeOptions, Names, Switch
 from twd_cli.reading.cells.new_cells import NewCells
@@ -18,8 +19,6 @@ from twd_cli.reading.inputs.reason_names import read_reason_names
 from twd_cli.reading.table import TableSource
 from twd_cli.views.predict import predict_document
 from twd_cli.words import listed
-
-USUAL_REASONS = 3
 
 
 @checked

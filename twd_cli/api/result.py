@@ -91,15 +91,22 @@ class Result:
         max_cost: Amount | None = None,
         max_deferral: Amount | None = None,
         max_conflicts: int | None = None,
+        max_psi: Amount | None = None,
     ) -> list[Verdict]:
         """A verdict for each gate that is given. Equality passes."""
-        limits = {"max_cost": max_cost, "max_deferral": max_deferral, "max_conflicts": max_conflicts}
+        limits = {
+            "max_cost": max_cost,
+            "max_deferral": max_deferral,
+            "max_conflicts": max_conflicts,
+            "max_psi": max_psi,
+        }
         return [verdict(self.outcome, gate, limit) for gate, limit in limits.items() if limit is not None]
 
     def require(self, gates: Iterable[str]) -> None:
         """Refuse a gate that could never fail, before any row is read."""
         for gate in gates:
-            gated(self.outcome, gate)
+            if gate != "max_psi":
+                gated(self.outcome, gate)
 
     def __repr__(self) -> str:
         return self.to_text()

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 GATE_FAILED = 3
 FOR_PROGRAMS = ("csv", "json")
-GATES = ("max_cost", "max_deferral", "max_conflicts")
+GATES = ("max_cost", "max_deferral", "max_conflicts", "max_psi")
 _CONTROLS = re.compile(rb"[\x00-\x08\x0b-\x1f\x7f]|\xc2[\x80-\x9f]")
 
 
@@ -40,6 +40,9 @@ gate_options = together(
     _gate("--max-cost COST", "The most that a new row may cost.", callback=_limit),
     _gate("--max-deferral SHARE", "The largest share of rows deferred.", callback=_limit),
     _gate("--max-conflicts ROWS", "The most rows in conflict.", type=click.IntRange(0)),
+)
+psi_gate_option = _gate(
+    "--max-psi PSI", "The most that an attribute or the score may move, unless by chance.", callback=_limit
 )
 
 

@@ -16,7 +16,9 @@ from twd_cli.cli.costs import costs
 from twd_cli.cli.decide import decide
 from twd_cli.cli.evaluate import evaluate
 from twd_cli.cli.explain import explain
+from twd_cli.cli.export import export
 from twd_cli.cli.fit import fit
+from twd_cli.cli.monitor import monitor
 from twd_cli.cli.predict import predict
 from twd_cli.cli.reduct import reduct
 from twd_cli.cli.sequential import sequential
@@ -25,7 +27,21 @@ from twd_cli.words import printable
 
 INTERRUPTED, CLOSED_PIPE = 130, 141
 
-COMMANDS = [classify, compare, costs, bayes, decide, fit, predict, explain, evaluate, reduct, sequential]
+COMMANDS = [
+    classify,
+    compare,
+    costs,
+    bayes,
+    decide,
+    fit,
+    predict,
+    explain,
+    evaluate,
+    export,
+    monitor,
+    reduct,
+    sequential,
+]
 
 
 class Twd(click.Group):

@@ -10,7 +10,7 @@ from typing import Any, Literal, Self, cast
 
 import numpy as np
 
-from twd_cli.core.arrays import SAFE_IN_INT64, Bools, Exact, Floats, Ints, exact_ratio
+from twd_cli.core.arrays import SAFE_IN_INT64, Bools, Exact, Floats, Ints, code_type, exact_ratio
 from twd_cli.core.formulas import Formula, columns_of
 from twd_cli.errors import UsageError
 from twd_cli.words import exact, listed
@@ -114,6 +114,14 @@ class CostMatrix:
     @cached_property
     def stances(self) -> Ints:
         return np.array([choice.stance for choice in self.choices], dtype=np.int8)
+
+    @cached_property
+    def merits(self) -> tuple[Ints, Ints]:
+        """One question's actions, from the one that loses every tie; and [action] its place among them."""
+        by_merit = np.argsort(self.stances[: len(self.choices) // self.questions], kind="stable")[
+            ::-1
+        ].astype(np.int32)
+        return by_merit, np.argsort(by_merit).astype(code_type(len(by_merit)))
 
     @cached_property
     def defers(self) -> Bools:

@@ -43,7 +43,7 @@ class Decisions:
     @cached_property
     def least_risk(self) -> Floats:
         """[row] the risk of `action`."""
-        return np.take_along_axis(self.risk, self.answers[:, :1], axis=1)[:, 0]
+        return self.risk[np.arange(len(self.answers)), self.action]
 
     @cached_property
     def runner_up(self) -> tuple[Ints, Floats]:

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from twd_cli.core.arrays import Bools, Exact, Floats, Ints, code_type, exact_product
+from twd_cli.core.arrays import Bools, Exact, Floats, Ints, exact_product
 from twd_cli.core.costs import CostMatrix
 from twd_cli.core.decisions import Beliefs, Decisions
 from twd_cli.core.one_action import as_actions
@@ -63,8 +63,7 @@ def cheapest(weighed: Exact, costs: CostMatrix, slack: Floats | None = None) -> 
     least = by_action.min(axis=1, keepdims=True)
     best = by_action <= (least if slack is None else least + slack.T.reshape(shape))
     # Among the least, the highest merit wins. Every question lists its stances in the same order.
-    by_merit = np.argsort(costs.stances[:options], kind="stable")[::-1].astype(np.int32)
-    merit = np.argsort(by_merit).astype(code_type(options))
+    by_merit, merit = costs.merits
     answers = by_merit.take((best * merit[:, None]).max(axis=1))
     answers += options * np.arange(costs.questions, dtype=np.int32)[:, None]
     return answers.T, np.asarray((best.sum(axis=1, dtype=np.int16) > 1).any(axis=0))

@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from twd_cli.core.arrays import Floats
 from twd_cli.core.batch import Batch
 from twd_cli.core.decisions import Decisions
@@ -13,7 +11,6 @@ from twd_cli.decisions.reasons import Explanation, explain_rows
 from twd_cli.decisions.stream import Decided, DecidedRows
 from twd_cli.decisions.totals import Scored
 from twd_cli.models.model import ModelInUse
-from twd_cli.models.plan import STOP
 from twd_cli.reading.cells.new_cells import NewCells
 
 
@@ -26,14 +23,16 @@ class Predictions(DecidedRows):
     reason_names: Mapping[int, str]  # the user's own wording, by attribute
 
     def _scored(self, batch: Batch) -> Scored:
-        answers = self.use.answer(self.cells.of_batch(batch), len(batch), wait=not self.final)
-        return Scored(batch, answers, self._truth_in(batch))
+        columns = self.cells.of_batch(batch)
+        return Scored(
+            batch,
+            self.use.answer(columns, len(batch), wait=not self.final),
+            self._truth_in(batch),
+            columns=columns,
+        )
 
     def _risk(self, scored: Scored, decisions: Decisions) -> Floats:
-        if (progress := scored.answers.progress) is None:
-            return decisions.least_risk
-        ahead = progress.plan.risks(self.use.decide(progress.plan.chances).least_risk)
-        return np.where(progress.next_test == STOP, decisions.least_risk, ahead[progress.step])
+        return self.use.risk_ahead(scored.answers, decisions)
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -50,4 +49,4 @@ class Predictions(DecidedRows):
         return super().regions() | {tests[attribute]: int(rows) for attribute, rows in waiting}
 
     def explanation(self, part: Decided) -> Explanation:
-        return explain_rows(self.use, part.scored, part.decisions, self.reasons, self.reason_names)
+        return explain_rows(self.use, part.scored.answers, part.decisions, self.reasons, self.reason_names)

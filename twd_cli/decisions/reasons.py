@@ -9,10 +9,11 @@ import pyarrow as pa
 from twd_cli.core.arrays import Floats, Ints, Texts
 from twd_cli.core.decisions import Decisions
 from twd_cli.core.thresholds import classes_stood_for
-from twd_cli.decisions.totals import Scored
-from twd_cli.models.answers import Contributions
+from twd_cli.models.answers import Answers, Contributions
 from twd_cli.models.model import ModelInUse
 
+USUAL_REASONS = 3
+OTHERS = "all others"
 DIGITS = 9  # of points that are not whole, which removes the trace of the order of summing
 
 
@@ -34,18 +35,18 @@ class Explanation:
 
 
 def explain_rows(
-    use: ModelInUse, scored: Scored, decisions: Decisions, shown: int, names: Mapping[int, str]
+    use: ModelInUse, answers: Answers, decisions: Decisions, shown: int, names: Mapping[int, str]
 ) -> Explanation:
     predictor, met, every = use.predictor, use.class_sizes > 0, np.arange(len(decisions.answers))
     accepted = np.full(len(every), -1)
     if not use.costs.per_class:
-        accepted[scored.finished] = classes_stood_for(decisions.costs)[decisions.action[scored.finished]]
+        accepted[answers.finished] = classes_stood_for(decisions.costs)[decisions.action[answers.finished]]
     takes_a_side, chances = (accepted >= 0) & met[accepted], np.where(met, decisions.membership, -2.0)
     favoured = np.where(takes_a_side, accepted, chances.argmax(axis=1))
     chances[every, favoured] = -1
     rival = chances.argmax(axis=1)
 
-    found = predictor.contributions(scored.answers, use.own_classes(favoured), use.own_classes(rival))
+    found = predictor.contributions(answers, use.own_classes(favoured), use.own_classes(rival))
     digits, scale = 0 if predictor.has_whole_points else DIGITS, predictor.points_a_log_odds
     sign = np.where(favoured == use.scored_pair[0], 1, -1) if use.scored_pair else np.ones(len(every))
     # Spare attributes that are worth nothing fill the places of a model that has too few.

@@ -75,7 +75,7 @@ class DecidedRows(Gated):
         if self.capacity is None:
             return None
         parts = [
-            (savings(decisions)[scored.finished], scored.importance)
+            (savings(decisions)[scored.answers.finished], scored.importance)
             for scored, decisions in self._unlimited()
         ]
         saved, weights = (
@@ -89,7 +89,7 @@ class DecidedRows(Gated):
         rationing, totals = self.rationing, Totals(self.costs)
         for scored, decisions in self._unlimited():
             if rationing is not None:
-                rows, done = np.arange(len(scored.batch))[scored.finished], int(totals.actions.sum())
+                rows, done = np.arange(len(scored.batch))[scored.answers.finished], int(totals.actions.sum())
                 decisions = without_places(decisions, rows[rationing.refused[done : done + len(rows)] > 0])
             risk = self._risk(scored, decisions)
             totals.add(scored, decisions, risk)

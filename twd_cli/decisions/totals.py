@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 
 import numpy as np
 
-from twd_cli.core.arrays import Bools, Floats, Ints, Texts
+from twd_cli.core.arrays import Floats, Ints, Texts
 from twd_cli.core.batch import Batch
 from twd_cli.core.bill import Bill
 from twd_cli.core.charges import least_of
 from twd_cli.core.costs import CostMatrix, error_costs
+from twd_cli.core.counts import Column
 from twd_cli.core.decisions import Decisions
 from twd_cli.core.kernel import best_constant
 from twd_cli.core.one_action import as_actions
@@ -30,11 +30,7 @@ class Scored:
     written: Sequence[Texts | None] = ()  # [class] its probabilities, where the file's own cells are those
 
     importance: Floats | None = None  # [row] what it weighs, under --weight
-
-    @cached_property
-    def finished(self) -> Bools | slice:
-        """The rows that wait for no test."""
-        return slice(None) if self.answers.progress is None else self.answers.progress.next_test == STOP
+    columns: Sequence[Column] = ()  # as a model read them
 
 
 class Totals:
@@ -56,7 +52,7 @@ class Totals:
         self._constant_costs = np.zeros(len(costs.actions), dtype=np.longdouble)
 
     def add(self, scored: Scored, decisions: Decisions, risk: Floats) -> None:
-        finished, progress, regions = scored.finished, scored.answers.progress, self.bill.costs
+        finished, progress, regions = scored.answers.finished, scored.answers.progress, self.bill.costs
         action = as_actions(decisions.answers, self.costs, regions)[finished]
         taken = np.bincount(action, minlength=len(self.actions))
         conflicts = int(np.count_nonzero(decisions.conflict)) if self.costs.per_class else 0

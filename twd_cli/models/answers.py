@@ -1,17 +1,18 @@
 """The one way in to every kind of model: columns in, answers and reasons out. It knows nothing of costs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import log
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, cast
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
 from twd_cli.core.arrays import Bools, Floats, Ints, Texts
 from twd_cli.core.counts import Column
 from twd_cli.core.decisions import Beliefs
-from twd_cli.models.levels import Levels
+from twd_cli.models.levels import Levels, levels_in
 from twd_cli.options import POINTS_TO_DOUBLE
 
 if TYPE_CHECKING:
@@ -27,6 +28,11 @@ class Answers:
         default_factory=dict, kw_only=True
     )  # by attribute, of those under a slope
     progress: "Progress | None" = None  # from a model that orders tests: what is paid, and the next test
+
+    @cached_property
+    def finished(self) -> Bools | slice:
+        """The entries that wait for no test."""
+        return slice(None) if self.progress is None else self.progress.next_test < 0
 
 
 class Contributions(NamedTuple):
@@ -61,9 +67,22 @@ class Predictor(ABC):
     def in_words(self) -> str:
         return f"{'an' if self.method[0] in 'aeiou' else 'a'} {self.method}"
 
-    @abstractmethod
+    @property
+    def sloped(self) -> Collection[int]:
+        """The attributes whose very numbers it needs, beside their levels."""
+        return ()
+
     def answer(self, columns: Sequence[Column], entries: int, wait: bool = False) -> Answers:
         """Columns are matched by name. With `wait`, a missing value is a test that is still to be done."""
+        by_name = {column.name: column for column in columns}
+        numbers = {index: by_name[self.attributes[index].name].entry_numbers for index in self.sloped}
+        return self.answer_levels(levels_in(columns, self.attributes), numbers, entries, wait)
+
+    @abstractmethod
+    def answer_levels(
+        self, levels: Sequence[Ints], numbers: Mapping[int, Floats], entries: int, wait: bool
+    ) -> Answers:
+        """`levels` is [attribute][entry]."""
 
     @abstractmethod
     def contributions(self, answers: Answers, ours: Ints, theirs: Ints) -> Contributions:
@@ -74,5 +93,5 @@ def unmet_levels(attributes: Sequence[Levels], levels: Sequence[Ints], entries: 
     """[entry] whether it has a value or a gap that training never met, or too seldom to know."""
     unseen = np.zeros(entries, dtype=bool)
     for attribute, level in zip(attributes, levels, strict=True):
-        unseen |= np.append(cast(Ints, attribute.support)[:-1] == 0, True).take(level)
+        unseen |= attribute.is_unmet[level]
     return unseen

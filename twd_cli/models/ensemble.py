@@ -1,6 +1,6 @@
 """The ensemble as a value: each attribute's own log-odds, and many trees that add to them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,9 +9,7 @@ from numpy.typing import NDArray
 
 from twd_cli.core.arrays import Bools, Floats, Ints, Texts, as_texts, slices
 from twd_cli.core.bayes import softmax
-from twd_cli.core.counts import Column
 from twd_cli.models.answers import Answers, Contributions, Predictor, unmet_levels
-from twd_cli.models.levels import levels_in
 from twd_cli.models.wording import level_words
 
 
@@ -84,8 +82,9 @@ class Ensemble(Predictor):
                 totals[part] += tree.log_odds.take(tree.leaves(points), axis=0)
         return totals
 
-    def answer(self, columns: Sequence[Column], entries: int, wait: bool = False) -> Answers:
-        levels = levels_in(columns, self.attributes)
+    def answer_levels(
+        self, levels: Sequence[Ints], numbers: Mapping[int, Floats], entries: int, wait: bool
+    ) -> Answers:
         chances = softmax(np.where(self.class_sizes > 0, self.totals(levels, entries), -np.inf))
         return Answers(chances, unmet_levels(self.attributes, levels, entries), levels)
 

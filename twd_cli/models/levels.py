@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import pyarrow.compute as pc
@@ -40,6 +41,11 @@ class Levels:
     @property
     def size(self) -> int:
         return self.missing + 2
+
+    @cached_property
+    def is_unmet(self) -> Bools:
+        """[level] whether training never met it, or too seldom to know."""
+        return np.append(cast(Ints, self.support)[:-1] == 0, True)
 
     @cached_property
     def gaps(self) -> Bools:

@@ -1,12 +1,12 @@
 """What `twd fit` saves, under the costs that it was fitted with or under others."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from twd_cli.core.arrays import Ints, as_texts, sum_by
+from twd_cli.core.arrays import Floats, Ints, as_texts, sum_by
 from twd_cli.core.costs import CostMatrix
 from twd_cli.core.counts import Column, Counts, rarer_of_two
 from twd_cli.core.decisions import Beliefs, Decisions
@@ -16,6 +16,7 @@ from twd_cli.models.answers import Answers, Predictor
 from twd_cli.models.fingerprint import Fingerprint
 from twd_cli.models.levels import levels_in
 from twd_cli.models.plan import STOP
+from twd_cli.models.profile import Profile
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,9 @@ class Model:
     carried: Carried = ()
     positive: int | None = None  # the class that matters, if the user named one
     fingerprint: Fingerprint | None = None
+    profile: Profile | None = None
+    # By attribute, the other ways in which training spelt its words or a gap. Only SQL needs them.
+    spellings: Mapping[str, Mapping[str, str | None]] = field(default_factory=dict)
 
     def as_fitted(self, name: str = "the model") -> "ModelInUse":
         return ModelInUse(self, name, replace(self.costs, name="as fitted"))
@@ -113,6 +117,13 @@ class ModelInUse:
 
     def decide(self, own_beliefs: Beliefs) -> Decisions:
         return decide(self.reordered(own_beliefs), self.costs)
+
+    def risk_ahead(self, answers: Answers, decisions: Decisions) -> Floats:
+        """[row] what it is still expected to cost, with any tests to come."""
+        if (progress := answers.progress) is None:
+            return decisions.least_risk
+        ahead = progress.plan.risks(self.decide(progress.plan.chances).least_risk)
+        return np.where(progress.next_test == STOP, decisions.least_risk, ahead[progress.step])
 
     def own_classes(self, classes: Ints) -> Ints:
         return classes if self.sources is None else self.sources[classes]

@@ -1,6 +1,6 @@
 """A plan as a value: a tree in which each step looks at one attribute, or stops."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -10,11 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from twd_cli.core.arrays import Bools, Floats, Ints, Texts, as_texts, sum_by
-from twd_cli.core.counts import Column
 from twd_cli.core.prices import PriceList
 from twd_cli.core.subsets import subset_of
 from twd_cli.models.answers import Answers, Contributions, Predictor
-from twd_cli.models.levels import levels_in
 from twd_cli.models.wording import result_words
 
 STOP = -1
@@ -121,9 +119,11 @@ class Plan(Predictor):
             pending += [(later, here[(onward == later) & known]) for later in step.branches]
         return ends
 
-    def answer(self, columns: Sequence[Column], entries: int, wait: bool = False) -> Answers:
+    def answer_levels(
+        self, levels: Sequence[Ints], numbers: Mapping[int, Floats], entries: int, wait: bool
+    ) -> Answers:
         """An entry is unseen if a test on its way gave a value that training never met."""
-        levels, unseen = levels_in(columns, self.attributes), np.zeros(entries, dtype=bool)
+        unseen = np.zeros(entries, dtype=bool)
         ends = self.follow(levels, entries, wait)
         for index, (attribute, level) in enumerate(zip(self.attributes, levels, strict=True)):
             tested = np.array([index in route.known for route in self.routes])

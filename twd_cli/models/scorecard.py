@@ -10,9 +10,7 @@ import numpy as np
 
 from twd_cli.core.arrays import Floats, Ints, Texts, as_texts
 from twd_cli.core.bayes import softmax
-from twd_cli.core.counts import Column
 from twd_cli.models.answers import Answers, Contributions, Predictor, unmet_levels
-from twd_cli.models.levels import levels_in
 from twd_cli.models.terms import Term
 from twd_cli.models.wording import interval_words, level_words, number_words
 
@@ -79,22 +77,31 @@ class Scorecard(Predictor):
 
     def totals(self, levels: Sequence[Ints], numbers: Mapping[int, Floats], entries: int) -> Floats:
         """[entry, class]."""
-        totals = np.tile(self.base[:, None], entries)
-        for points, level in zip(self.level_points, levels, strict=True):
-            for k in np.flatnonzero(points.any(axis=0)):
-                totals[k] += points[:, k].take(level)
+        totals = self.base[:, None].repeat(entries, axis=1)
+        for index, k, points in self._level_columns:
+            totals[k] += points.take(levels[index])
         for term in self.joint_terms:
             times = term.times(levels, numbers)
-            for k in np.flatnonzero(term.points):
-                totals[k] += term.points[k] * times
+            for k, each in term.by_class:
+                totals[k] += each * times
         return totals.T
+
+    @cached_property
+    def _level_columns(self) -> list[tuple[int, int, Floats]]:
+        """Each attribute and class that has any points, with [level] those."""
+        return [
+            (index, k, own.copy())
+            for index, points in enumerate(self.level_points)
+            for k, own in enumerate(points.T)
+            if own.any()
+        ]
 
     def chances(self, totals: Floats) -> Floats:
         return softmax(np.where(self.class_sizes > 0, totals / self.points_a_log_odds, -np.inf))
 
-    def answer(self, columns: Sequence[Column], entries: int, wait: bool = False) -> Answers:
-        levels, by_name = levels_in(columns, self.attributes), {column.name: column for column in columns}
-        numbers = {index: by_name[self.attributes[index].name].entry_numbers for index in self.sloped}
+    def answer_levels(
+        self, levels: Sequence[Ints], numbers: Mapping[int, Floats], entries: int, wait: bool
+    ) -> Answers:
         chances = self.chances(self.totals(levels, numbers, entries))
         return Answers(chances, unmet_levels(self.attributes, levels, entries), levels, numbers=numbers)
 

@@ -1,6 +1,6 @@
 """The paper's method as a model: the class counts of each group, unsmoothed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,11 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from twd_cli.core.arrays import Floats, Ints, Texts
-from twd_cli.core.counts import Column, Groups
+from twd_cli.core.counts import Groups
 from twd_cli.core.decisions import Beliefs
 from twd_cli.core.keys import Coded, GroupIndex
 from twd_cli.models.answers import Answers, Contributions, Predictor
-from twd_cli.models.levels import levels_in
 from twd_cli.models.wording import level_words
 
 UNSEEN = -1
@@ -50,8 +49,9 @@ class CountTable(Predictor):
     def coded_keys(self) -> list[Coded]:
         return [(key, attribute.size) for key, attribute in zip(self.keys, self.attributes, strict=True)]
 
-    def answer(self, columns: Sequence[Column], entries: int, wait: bool = False) -> Answers:
-        levels = levels_in(columns, self.attributes)
+    def answer_levels(
+        self, levels: Sequence[Ints], numbers: Mapping[int, Floats], entries: int, wait: bool
+    ) -> Answers:
         pattern = self._look_up(levels, entries)
         return Answers(self.beliefs[pattern], pattern == UNSEEN, levels)
 

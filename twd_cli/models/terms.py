@@ -47,6 +47,11 @@ class Term:
         slope = () if self.slope is None else (self.slope.attribute,)
         return (*(condition.attribute for condition in self.conditions), *slope)
 
+    @cached_property
+    def by_class(self) -> list[tuple[int, float]]:
+        """The classes that get any points, with those."""
+        return [(k, own) for k, own in enumerate(self.points.tolist()) if own]
+
     def variance(self, classes: Bools) -> float:
         """Of its points over the training rows. A slope's counts are taken to be spread evenly."""
         spread = self.mean * (self.slope.steps - self.mean) / 3 if self.slope else self.mean * (1 - self.mean)

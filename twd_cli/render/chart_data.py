@@ -97,4 +97,14 @@ class AmountMap:
     ]  # [point, class] and [column][point] → regions
 
 
-Chart: TypeAlias = AmountMap | Bars | Mix | Curves | HeatMap | RegionMap | Flow
+@dataclass(frozen=True)
+class ThenAndNow:
+    """Two bars of shares for each label."""
+
+    title: str
+    labels: Sequence[str]
+    then: Floats
+    now: Floats
+
+
+Chart: TypeAlias = ThenAndNow | AmountMap | Bars | Mix | Curves | HeatMap | RegionMap | Flow

@@ -16,7 +16,17 @@ from matplotlib.patches import Patch, Polygon, Rectangle
 from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
 from twd_cli.core.arrays import Floats
-from twd_cli.render.chart_data import AmountMap, Bars, Chart, Curves, Flow, HeatMap, Mix, RegionMap
+from twd_cli.render.chart_data import (
+    AmountMap,
+    Bars,
+    Chart,
+    Curves,
+    Flow,
+    HeatMap,
+    Mix,
+    RegionMap,
+    ThenAndNow,
+)
 from twd_cli.words import figure, percent, printable
 
 # Okabe and Ito's colours, which stay apart under colour blindness. Labels say the same in words.
@@ -86,6 +96,8 @@ def _draw(axes: Axes, chart: Chart) -> float:
             return _heat_map(axes, chart)
         case AmountMap():
             return _amount_map(axes, chart)
+        case ThenAndNow():
+            return _then_and_now(axes, chart)
         case Mix():
             return _mix(axes, chart)
         case Flow():
@@ -174,6 +186,15 @@ def _mix(axes: Axes, chart: Mix) -> float:
     height = _labelled_rows(axes, chart.labels, "share of rows")
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     return height + _legend(axes, list(zip(map(_tint, cycle(COLOURS)), chart.parts, strict=False)))
+
+
+def _then_and_now(axes: Axes, chart: ThenAndNow) -> float:
+    rows, keys = np.arange(len(chart.labels)), [("#aab3bf", "then"), (COLOURS[0], "now")]
+    for shares, offset, (colour, _) in zip((chart.then, chart.now), (-0.11, 0.11), keys, strict=True):
+        axes.barh(rows + offset, np.nan_to_num(shares), 0.22, color=colour)
+    height = _labelled_rows(axes, chart.labels, "share of rows")
+    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    return height + _legend(axes, keys)
 
 
 def _legend(axes: Axes, keys: Sequence[tuple[str | Floats, str]]) -> float:

@@ -9,14 +9,12 @@ import pyarrow as pa
 from twd_cli.core.arrays import Floats, Ints, Texts
 from twd_cli.core.costs import CostMatrix
 from twd_cli.decisions.predictions import Predictions
-from twd_cli.decisions.reasons import Explanation
+from twd_cli.decisions.reasons import OTHERS, Explanation
 from twd_cli.decisions.stream import Decided
 from twd_cli.render.document import Document, Field, own
 from twd_cli.views.fields import action_fields, least_risk_field, membership_fields
 from twd_cli.views.stream import stream_document
 from twd_cli.words import counted, figure
-
-OTHERS = "all others"
 
 
 def predict_document(outcome: Predictions) -> Document:
@@ -63,7 +61,7 @@ def _runner_up_fields(part: Decided) -> list[Field]:
         return []
     second, margin = part.decisions.runner_up
     names, waits = [*part.decisions.costs.actions, None], np.ones(len(second), dtype=bool)
-    waits[part.scored.finished] = False
+    waits[part.scored.answers.finished] = False
     return [
         own("Runner-up", "runner_up", names, index=np.where(waits, len(names) - 1, second)),
         own("Margin", "margin", np.where(waits, np.nan, margin)),

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
-from typing import Annotated, Any, Literal, Self, cast
+from typing import Annotated, Any, Literal, cast
 
 import msgspec
 import numpy as np
@@ -15,7 +15,6 @@ from twd_cli.core.costs import Action, CostMatrix, Rule, Stance, statements
 from twd_cli.core.formulas import Formula, cost_from
 from twd_cli.core.roles import Carried
 from twd_cli.errors import InputError
-from twd_cli.models.fingerprint import Fingerprint
 from twd_cli.models.model import Model
 from twd_cli.models.saved.ensemble import EnsemblePart
 from twd_cli.models.saved.migration import from_version_1
@@ -23,6 +22,7 @@ from twd_cli.models.saved.plan import PlanPart
 from twd_cli.models.saved.schema import AttributePart, Count, FilePart, distinct, require, shaped
 from twd_cli.models.saved.scorecard import ScorecardPart
 from twd_cli.models.saved.table import TablePart
+from twd_cli.models.saved.training import FingerprintPart, ProfilePart
 from twd_cli.words import quoted
 
 KIND = "twd-model"
@@ -50,21 +50,6 @@ class ActionPart(FilePart, rename={"target": "class"}):
                 raise ValueError(f"'costs' holds {quoted(text)}, and {error}") from error
 
 
-class FingerprintPart(FilePart):
-    bits: Annotated[bytes, Meta(min_length=1)]
-    share: Annotated[float, Meta(gt=0, le=1)]
-    rows: Count
-    lone_rows: Count
-
-    @classmethod
-    def of(cls, own: Fingerprint) -> Self:
-        return cls(np.packbits(own.bits).tobytes(), own.share, own.rows, own.lone_rows)
-
-    def read(self) -> Fingerprint:
-        bits = np.unpackbits(np.frombuffer(self.bits, np.uint8)).astype(bool)
-        return Fingerprint(bits, self.share, self.rows, self.lone_rows)
-
-
 class Version(FilePart):
     """What every format version has in common."""
 
@@ -88,6 +73,8 @@ class Heading(Version):
     roles: Carried = ()
     positive: Count | None = None
     fingerprint: FingerprintPart | None = None
+    profile: ProfilePart | None = None
+    spellings: dict[str, dict[str, str | None]] = msgspec.field(default_factory=dict)
 
     def costs(self) -> CostMatrix:
         classes, actions = distinct(self.classes, "classes"), self.actions
@@ -135,6 +122,8 @@ def model_bytes(model: Model) -> bytes:
         model.carried,
         model.positive,
         None if model.fingerprint is None else FingerprintPart.of(model.fingerprint),
+        None if model.profile is None else ProfilePart.of(model.profile),
+        {name: dict(own) for name, own in model.spellings.items()},
     )
     own_part = msgspec.to_builtins({predictor.method: PARTS[predictor.method].of(predictor)})
     return "".join([*_pieces(msgspec.to_builtins(heading) | own_part, ""), "\n"]).encode()
@@ -142,7 +131,7 @@ def model_bytes(model: Model) -> bytes:
 
 def _pieces(value: Any, indent: str) -> Iterator[str]:
     """An object in a list gets one line, so that two models can be compared with diff."""
-    if isinstance(value, dict):
+    if isinstance(value, dict) and value:
         for position, (key, inner) in enumerate(value.items()):
             yield f"{',' if position else '{'}\n{indent} {json.dumps(key)}: "
             yield from _pieces(inner, indent + " ")
@@ -190,4 +179,7 @@ def _model(heading: Heading, own_part: Any) -> Model:
     require((heading.positive or 0) < len(class_sizes), "'positive' is out of range")
     reading = heading.decision, heading.exact_values, tuple(heading.missing), heading.roles
     fingerprint = None if heading.fingerprint is None else heading.fingerprint.read()
-    return Model(predictor, heading.costs(), *reading, heading.positive, fingerprint)
+    profile = None if heading.profile is None else heading.profile.read(attributes)
+    return Model(
+        predictor, heading.costs(), *reading, heading.positive, fingerprint, profile, heading.spellings
+    )

@@ -1,0 +1,86 @@
+"""Taking a model's profile of its training rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from twd_cli.core.counts import Column, Counts
+from twd_cli.core.kernel import decide
+from twd_cli.core.kinds import NUMBER
+from twd_cli.learn.bins import learn_cuts
+from twd_cli.learn.round_cuts import with_round_cuts
+from twd_cli.learn.thinning import sample
+from twd_cli.models.levels import Levels
+from twd_cli.models.model import ModelInUse
+from twd_cli.models.profile import Marginal, Profile, watched_chance
+from twd_cli.words import MISSING
+
+BINS = 10
+MOST_ENTRIES = 50_000  # that are decided for it
+
+
+def profile_of(counts: Counts, use: ModelInUse) -> Profile:
+    attributes = use.predictor.attributes
+    rows = counts.project(attribute.name for attribute in attributes)
+    some = sample(rows, MOST_ENTRIES, np.random.default_rng(0))
+    marginals = [
+        _marginal(attribute, whole, part, some)
+        for attribute, whole, part in zip(attributes, rows.attributes, some.attributes, strict=True)
+    ]
+    if use.predictor.orders_tests or use.costs.per_class:
+        return Profile(marginals)
+    decisions = decide(
+        use.answer(some.attributes, len(some.weights)).beliefs, use.costs.on_rows(some.amounts)
+    )
+    chances = watched_chance(decisions.membership, use.positive)
+    column = Column("score", pa.nulls(len(chances), pa.string()), np.arange(len(chances)), chances, NUMBER)
+    shares = np.bincount(decisions.action, some.mass, len(use.costs.actions)) / some.mass.sum()
+    return Profile(
+        marginals,
+        _in_bins(Levels("score", NUMBER), column, some),
+        dict(zip(use.costs.actions, shares.round(6).tolist(), strict=True)),
+        float(f"{np.average(decisions.least_risk, weights=some.mass):.9g}"),
+    )
+
+
+def spellings_of(
+    attributes: Sequence[Levels], read: Counts, spelt: Sequence[Column]
+) -> dict[str, dict[str, str | None]]:
+    """Those that plain lower-casing would not match with their word. `spelt` is `read`, entry for entry."""
+    found = {}
+    for attribute in (own for own in attributes if not own.kind.is_ordered):
+        at, words = read.names.index(attribute.name), [*attribute.values, None]
+        level = np.full(len(spelt[at].values), attribute.unseen)
+        level[spelt[at].codes] = attribute.of(read.attributes[at])
+        pairs = zip(
+            spelt[at].values.filter(level < attribute.unseen).to_pylist(),
+            level[level < attribute.unseen].tolist(),
+            strict=True,
+        )
+        others = {
+            text: words[own]
+            for text, own in sorted(pairs)
+            if text not in MISSING and text.encode().lower() != (words[own] or "").encode().lower()
+        }
+        found[attribute.name] = others
+    return {name: others for name, others in found.items() if others}
+
+
+def _marginal(attribute: Levels, whole: Column, part: Column, some: Counts) -> Marginal:
+    if not attribute.kind.is_ordered:
+        return Marginal(_with_mass(attribute, part, some))
+    numbers = whole.entry_numbers[np.isfinite(whole.entry_numbers)]
+    ends = (float(numbers.min()), float(numbers.max())) if len(numbers) else ()
+    return Marginal(_in_bins(attribute, part, some), *ends)
+
+
+def _in_bins(attribute: Levels, column: Column, some: Counts) -> Levels:
+    (cuts,) = learn_cuts(replace(some, attributes=(column,)), BINS).values()
+    return _with_mass(with_round_cuts(replace(attribute, cuts=cuts), column, some.weights), column, some)
+
+
+def _with_mass(attribute: Levels, column: Column, some: Counts) -> Levels:
+    mass = np.bincount(attribute.of(column), some.mass, attribute.size)
+    return replace(attribute, support=np.ceil(mass * some.rows / mass.sum() - 1e-6).astype(np.int64))

@@ -1,0 +1,33 @@
+"""What a model keeps of its training rows, so that a later batch can be set beside them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from twd_cli.core.arrays import Floats
+from twd_cli.models.levels import Levels
+
+
+@dataclass(frozen=True, eq=False)
+class Marginal:
+    """One attribute's distribution. Its `support` counts weighted rows as the population would have them."""
+
+    levels: Levels
+    least: float | None = None
+    greatest: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    marginals: Sequence[Marginal]  # one for each of the model's attributes
+    score: Levels | None = None  # of the probability that `watched_chance` gives
+    actions: Mapping[str, float] = field(
+        default_factory=dict
+    )  # each one's share, under the model's own costs
+    expected_cost: float | None = None
+
+
+def watched_chance(chances: Floats, positive: int | None) -> Floats:
+    """[row] the probability of the positive class, or else of the likeliest."""
+    return np.asarray(chances.max(axis=1) if positive is None else chances[:, positive])

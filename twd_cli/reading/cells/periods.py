@@ -1,0 +1,59 @@
+"""The column of `monitor --by`: months of dates, bins of many numbers, and else each value."""
+
+from collections.abc import Iterator
+from typing import cast
+
+import numpy as np
+import pandas as pd
+
+from twd_cli.core.arrays import Ints
+from twd_cli.core.batch import Batch
+from twd_cli.models.levels import Levels
+from twd_cli.models.wording import interval_words
+from twd_cli.reading.cells.guess import guess_kind
+from twd_cli.reading.cells.read import CellReader
+from twd_cli.reading.table import TableReader
+
+MOST_NUMBERS, BINS = 36, 5  # judged on the table's first rows
+
+
+class Periods:
+    def __init__(self, table: TableReader, name: str) -> None:
+        raw = table.head.column(name)
+        self.name, self._kind = (
+            name,
+            guess_kind(raw, np.bincount(raw.codes), CellReader(table.spelling), False, table.exact),
+        )
+        self._reader, self._cuts = CellReader(table.spelling), np.zeros(0)
+        numbers = self._reader.read(raw, self._kind).entry_numbers
+        if self._kind.name == "number" and len(np.unique(numbers)) > MOST_NUMBERS:
+            self._cuts = np.unique(np.nanquantile(numbers, np.arange(1, BINS) / BINS, method="lower"))
+        self._places: dict[str | None, float] = {}
+
+    def of(self, batch: Batch) -> Iterator[tuple[str | None, Ints]]:
+        """Each period's name, and its rows."""
+        column = self._reader.read(batch.column(self.name), self._kind)
+        numbers = column.value_numbers if self._kind.is_ordered else np.full(len(column.values), np.nan)
+        keys = (
+            np.where(np.isnan(numbers), np.nan, np.searchsorted(self._cuts, numbers))
+            if len(self._cuts)
+            else numbers
+        )
+        known, place = np.unique(keys[~np.isnan(keys)], return_inverse=True)
+        names = np.array(column.values.to_pylist(), dtype=object)
+        names[~np.isnan(keys)] = np.array(list(map(self._named, known.tolist())), dtype=object)[place]
+        period, distinct = pd.factorize(names, use_na_sentinel=False)
+        for at, rows in pd.Series(period[column.codes]).groupby(period[column.codes]).indices.items():
+            yield (name if isinstance(name := distinct[cast(int, at)], str) else None), np.asarray(rows)
+
+    def place(self, name: str | None) -> tuple[float, str]:
+        """Numbers and months stand in order, then words, then a gap."""
+        return self._places.get(name, np.inf), "\U0010ffff" if name is None else name
+
+    def _named(self, key: float) -> str:
+        if len(self._cuts):
+            name = interval_words(Levels(self.name, self._kind, cuts=self._cuts), int(key), int(key) + 1)
+        else:
+            name = self._kind.text(key)[: len("2024-01") if self._kind.name == "date" else None]
+        self._places.setdefault(name, key)
+        return name
