@@ -154,3 +154,28 @@ def test_what_would_lose_data_or_mislead_is_refused(twd, line, code, said):
     assert said in twd(line, code=code).err
     assert sorted(path.name for path in twd.folder.iterdir()) == ["c.csv", "kept.csv", "t.csv"]
     assert (twd.folder / "kept.csv").read_text() == "kept"
+
+
+def test_a_model_that_unpacks_without_end_is_refused(twd):
+    twd.write("m.json.gz", gzip.compress(b" " * (1 << 24)) * 200)
+    assert "limit of 256 MiB" in twd("explain m.json.gz", code=1).err
+
+
+def test_help_and_charts_survive_the_users_settings(twd, samples):
+    twd.write("matplotlibrc", "text.usetex: True\n")
+    settings = {
+        **os.environ,
+        "PYTHONIOENCODING": "cp1252",
+        "MPLBACKEND": "module://matplotlib_inline.nowhere",
+    }
+    for line in ("classify --help", f"costs {samples}/voters/costs.csv --format html"):
+        process = twd.process(line, env=settings)
+        assert (process.communicate()[1], process.returncode) == (b"", 0)
+
+
+def test_a_formula_after_a_semicolon_is_quoted(twd):
+    twd.write("t.csv", 'a,d\n"x;=1+1",yes\n"x;y",no\n')
+    assert [line.split(",")[1] for line in twd("classify t.csv --format csv").out.splitlines()[1:]] == [
+        '"x;=1+1"',
+        "x;y",
+    ]

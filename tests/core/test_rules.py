@@ -30,7 +30,7 @@ def test_one_question(twd, seed, rule, actions):
     draw = random.Random(seed)
     rows, costs = random_rows(draw, CLASSES), random_costs(draw, CLASSES, actions)
     twd.write("c.csv", cost_csv(costs, sorted(actions, key=lambda action: action != "BND")))
-    found = classified(twd, rows, "--costs c.csv")
+    found = classified(twd, rows, "--costs c.csv --positive each")
     assert found["rule"] == rule
     for group, (key, counts) in zip(found["groups"], oracle.groups(rows).items(), strict=True):
         assert tuple(group["key"].values()) == key
@@ -57,7 +57,7 @@ def test_a_question_for_each_class(twd, seed, rule):
         )
         costs = oracle.yao_as_zhou(pair["in"], pair["out"], classes)
         twd.write("c.csv", cost_csv(pair))
-    found = classified(twd, rows, "--costs c.csv")
+    found = classified(twd, rows, "--costs c.csv --positive each")
     wanted = dict.fromkeys(["conflicts", "deferred", "redundant"], 0)
     for group, counts in zip(found["groups"], oracle.groups(rows).values(), strict=True):
         said, tie = oracle.statements(counts, costs, classes)
@@ -73,7 +73,9 @@ def test_a_question_for_each_class(twd, seed, rule):
 def test_bare_thresholds_are_inclusive(twd, seed):
     draw = random.Random(seed)
     beta, alpha = sorted(Fraction(draw.randint(0, 6), 6) for _ in range(2))
-    for group in classified(twd, random_rows(draw, CLASSES), f"--alpha {alpha} --beta {beta}")["groups"]:
+    for group in classified(
+        twd, random_rows(draw, CLASSES), f"--alpha {alpha} --beta {beta} --positive each"
+    )["groups"]:
         shares = {k: Fraction(n, group["size"]) for k, n in group["counts"].items()}
         said = (f"{'POS' if p >= alpha else 'NEG' if p <= beta else 'BND'}({k})" for k, p in shares.items())
         assert group["action"] == " ".join(said)

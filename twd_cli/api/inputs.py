@@ -18,6 +18,7 @@ from twd_cli.core.prices import PriceList
 from twd_cli.errors import InputError, UsageError
 from twd_cli.learn.bins import apply_cuts, learn_cuts
 from twd_cli.learn.new_rows import NewRows
+from twd_cli.limits import MAX_MODEL_BYTES
 from twd_cli.models.model import Model, ModelInUse
 from twd_cli.models.saved.file import parse_model
 from twd_cli.options import Bins, CostOptions, FilePath, LearningOptions
@@ -145,7 +146,7 @@ class Inputs:
         if isinstance(source, str | os.PathLike):
             file = Source(os.fspath(source), {})
             self.paths.append(file.path)
-            use = parse_model(b"".join(file.chunks(PIPE_BYTES, again=False)), file.name).as_fitted(file.name)
+            use = parse_model(_model_bytes(file), file.name).as_fitted(file.name)
         elif isinstance(getattr(source, "model", None), Model):
             use = source.model.as_fitted()
         else:
@@ -178,6 +179,17 @@ class Inputs:
         self.paths += reader.paths
         self.notes += reader.notes
         return reader
+
+
+def _model_bytes(file: Source) -> bytes:
+    chunks, size = [], 0
+    for chunk in file.chunks(PIPE_BYTES, again=False):
+        chunks.append(chunk)
+        if (size := size + len(chunk)) > MAX_MODEL_BYTES:
+            raise InputError(
+                f"{file.name} holds more than the limit of {MAX_MODEL_BYTES >> 20} MiB for a model."
+            )
+    return b"".join(chunks)
 
 
 def matrix_for(costs: Costs, classes: Sequence[str]) -> CostMatrix:

@@ -1,6 +1,7 @@
 """The `twd` command, and the way from errors to exit codes."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -110,7 +111,13 @@ def _tune_process() -> None:
 
 def run() -> None:
     _tune_process()
-    signal.signal(signal.SIGTERM, _terminate)
+    for name in ("SIGTERM", "SIGHUP"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(
+            number
+        ) is not signal.SIG_IGN:  # as under nohup
+            signal.signal(number, _terminate)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # --help has letters that some encodings lack
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         twd(prog_name="twd")
     finally:

@@ -49,10 +49,16 @@ class Capacity:
                 if self.is_share
                 else self.amount
             )
-        queue = np.argsort(-saved, kind="stable")
-        sizes = np.ones(len(saved)) if rows is None else rows[queue]
-        mass = np.append(0, np.cumsum(sizes * importance[queue]))
-        return int(np.interp(float(self.amount) * mass[-1], mass, np.append(0, np.cumsum(sizes))) + 1e-9)
+        if rows is None:
+            sizes, mass = np.ones(len(saved)), importance[np.argsort(-saved, kind="stable")]
+        else:  # counted rows that save the same share their places evenly
+            tied = np.unique(-saved, return_inverse=True)[1]
+            sizes, mass = (
+                np.bincount(tied, rows).astype(np.float64),
+                np.bincount(tied, rows * importance).astype(np.float64),
+            )
+        reached, queued = np.append(0, np.cumsum(mass)), np.append(0, np.cumsum(sizes))
+        return int(np.interp(float(self.amount) * reached[-1], reached, queued) + 1e-9)
 
 
 def best_other_actions(decisions: Decisions, rows: Ints) -> Ints:

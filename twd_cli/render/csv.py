@@ -46,11 +46,13 @@ def _cells(values: pa.Array, field: Field) -> Texts:
 def escape(cells: Texts) -> Texts:
     """Quote what needs it, and keep a spreadsheet from running a cell."""
     data = text_bytes(cells)
-    if any(mark in data for mark in b"=@(|!"):
+    may_run = any(mark in data for mark in b"=@(|!")
+    if may_run:
         cells = pc.replace_substring_regex(cells, f"^({FORMULA})", r"'\1")
-    if any(mark in data for mark in b',"\r\n'):
+    # A spreadsheet that splits on semicolons would start a cell in the middle of x;=1+1.
+    if any(mark in data for mark in b',"\r\n') or (may_run and b";" in data):
         doubled = pc.replace_substring(cells, '"', '""') if b'"' in data else cells
         quote = pa.scalar('"', cells.type)
         wrapped = pc.binary_join_element_wise(quote, doubled, quote, pa.scalar("", cells.type))
-        cells = pc.if_else(pc.match_substring_regex(cells, '[,"\r\n]'), wrapped, cells)
+        cells = pc.if_else(pc.match_substring_regex(cells, f'[,"\r\n]|; *(?:{FORMULA})'), wrapped, cells)
     return cells
