@@ -55,6 +55,7 @@ def render_paper_table(title: str, finding: str, part: Part) -> Iterator[bytes]:
     lines = [
         r"% Needs \usepackage{booktabs,longtable}.",
         r"{\scriptsize\setlength{\tabcolsep}{2.5pt}\setlength{\LTcapwidth}{\linewidth}",
+        r"\setlength{\LTleft}{0pt plus 1fil minus 1fil}\setlength{\LTright}{0pt plus 1fil minus 1fil}",
         f"\\begin{{longtable}}{{{_shape(part.columns)}}}",
         _row([f"\\caption{{{caption}}}"]),
         *heading,
@@ -64,7 +65,7 @@ def render_paper_table(title: str, finding: str, part: Part) -> Iterator[bytes]:
         *map(_row, zip(*(_cells(column, mark="") for column in part.columns), strict=True)),
         r"\end{longtable}}",
     ]
-    yield ("\n".join(lines) + "\n").encode()
+    yield ("\n".join(lines).replace(r" $\pm$ ", r"${\pm}$") + "\n").encode()
 
 
 def _table(columns: Sequence[TextColumn]) -> str:

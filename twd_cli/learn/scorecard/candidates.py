@@ -25,7 +25,8 @@ from twd_cli.models.levels import Levels
 MOST_PARENTS = 24  # in a round
 MOST_DIRECTIONS = 3  # with more scores, they are screened along the directions in which most is wrong
 BEST_A_PARENT, MOST_JOINT, MOST_SINGLE, MOST_MOVED = 8, 90, 60, 60
-PRICE_OF_A_WORD = 0.04  # in a set, as a share of a term's price
+PRICE_OF_A_WORD = 0.15  # in a set, as a share of a term's price
+MOST_WORDS_JOINED = 6  # in a set that stands in a conjunction
 
 
 class Candidates:
@@ -76,7 +77,10 @@ class Candidates:
 
         joint = []
         for place, parent in enumerate(parents):
-            found = [*self._best_standing(gains[:, place], parent), *self._best_sets(by_cell[:, place])]
+            found = [
+                *self._best_standing(gains[:, place], parent),
+                *self._best_sets(by_cell[:, place], bool(parent)),
+            ]
             found.sort(key=lambda pair: -pair[0])
             longer = [
                 (gain, own)
@@ -145,7 +149,7 @@ class Candidates:
         ]
         return ((float(gains[at]), self._factors[at]) for at in chosen)
 
-    def _best_sets(self, by_cell: Reals) -> Iterator[tuple[float, Factor]]:
+    def _best_sets(self, by_cell: Reals, is_joined: bool) -> Iterator[tuple[float, Factor]]:
         """Words in the order of what they lack, cut where that gains most."""
         for index, attribute in enumerate(self.attributes):
             if attribute.intervals or len(attribute.values) < 4:
@@ -163,6 +167,8 @@ class Candidates:
                     np.maximum(inside * (1 - inside / total), 0) + 2e-3 * inside + PRECISION
                 )
                 gains *= (rows >= self.fewest_rows) / (1 + PRICE_OF_A_WORD * np.arange(len(side)))
+                gains[MOST_WORDS_JOINED if is_joined else len(side) :] = 0
+                gains *= np.cumsum(side == attribute.unseen) == 0  # the other side lists the same set
                 allows = np.zeros(len(own), dtype=bool)
                 allows[side[: gains.argmax() + 1]] = True
                 yield float(gains.max()), condition(index, attribute, allows)

@@ -113,3 +113,12 @@ def direction(factor: Factor, attribute: Levels) -> int | None:
         changes = np.diff(factor.values[: attribute.intervals])
     rises, falls = bool((changes > 0).any()), bool((changes < 0).any())
     return None if rises and falls else rises - falls
+
+
+def words_named(factor: Factor, attribute: Levels) -> int:
+    """How long its list is on the card. A condition that the pooled rare words meet lists the others."""
+    words = factor.values[attribute.intervals : attribute.missing]
+    met, others = int(np.count_nonzero(words)), int(np.count_nonzero(words == 0))
+    if cast(Ints, attribute.support)[attribute.unseen]:
+        return others if factor.values[attribute.unseen] else met
+    return min(met, others)

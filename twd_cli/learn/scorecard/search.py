@@ -9,8 +9,8 @@ import numpy as np
 
 from twd_cli.core.arrays import Floats, Ints
 from twd_cli.learn.ensemble.logistic import Reals, as_scores
-from twd_cli.learn.scorecard.candidates import PRICE_OF_A_WORD, Candidates
-from twd_cli.learn.scorecard.factors import Draft, direction, key_of
+from twd_cli.learn.scorecard.candidates import MOST_WORDS_JOINED, PRICE_OF_A_WORD, Candidates
+from twd_cli.learn.scorecard.factors import Draft, direction, key_of, words_named
 from twd_cli.learn.scorecard.weighing import PINNED, PRECISION, Weighing
 from twd_cli.options import CardLimits
 
@@ -87,18 +87,22 @@ class Search:
 
     def _size(self, draft: Draft) -> float:
         """Its price, in that of the plainest term."""
-        words = 0
-        for factor in (own for own in draft if not self.attributes[own.attribute].intervals):
-            named = int(factor.values[: len(self.attributes[factor.attribute].values)].sum())
-            words += max(min(named, len(self.attributes[factor.attribute].values) - named) - 1, 0)
+        words = sum(max(named - 1, 0) for named in self._lists(draft))
         return 1 + PRICE_OF_A_CONDITION * (len(draft) - 1) + PRICE_OF_A_WORD * words
+
+    def _lists(self, draft: Draft) -> list[int]:
+        return [words_named(own, self.attributes[own.attribute]) for own in draft if not own.limits]
+
+    def _is_allowed(self, draft: Draft) -> bool:
+        is_brief = len(draft) == 1 or max(self._lists(draft)) <= MOST_WORDS_JOINED
+        return is_brief and self.sign_of(draft) is not None
 
     def _total(self, selection: Selection, price: float) -> float:
         return selection.weighing.loss + price * sum(map(self._size, selection.drafts))
 
     def _usable(self, drafts: Sequence[Draft], known: Sequence[Draft]) -> tuple[list[Draft], Reals]:
         """Those that are new, allowed, and met and failed by enough real rows; and their columns."""
-        fresh = {key_of(draft): draft for draft in drafts if self.sign_of(draft) is not None}
+        fresh = {key_of(draft): draft for draft in drafts if self._is_allowed(draft)}
         for draft in known:
             fresh.pop(key_of(draft), None)
         columns = np.empty((len(fresh), len(self._real)), dtype=np.float32)
