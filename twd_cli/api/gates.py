@@ -5,9 +5,8 @@ from fractions import Fraction
 
 from twd_cli.amounts import Amount, as_amount
 from twd_cli.core.kernel import TIE_TOLERANCE
-from twd_cli.decisions.outcome import Gated, Outcome
+from twd_cli.decisions.outcome import Gated, Outcome, Watched
 from twd_cli.errors import UsageError
-from twd_cli.service.monitoring import Monitoring
 from twd_cli.words import figure, flag_name
 
 
@@ -45,7 +44,7 @@ def gated(outcome: Outcome, gate: str) -> Gated:
 
 
 def verdict(outcome: Outcome, gate: str, limit: Amount) -> Verdict:
-    if gate == "max_psi" and isinstance(outcome, Monitoring):
+    if gate == "max_psi" and isinstance(outcome, Watched):
         return Verdict(gate, *outcome.gated_psi, as_amount(limit, gate))
     figures = gated(outcome, gate).summary
     if gate == "max_cost":

@@ -20,7 +20,6 @@ from twd_cli.learn.bins import apply_cuts, learn_cuts
 from twd_cli.learn.new_rows import NewRows
 from twd_cli.limits import MAX_MODEL_BYTES
 from twd_cli.models.model import Model, ModelInUse
-from twd_cli.models.saved.file import parse_model
 from twd_cli.options import Bins, CostOptions, FilePath, LearningOptions
 from twd_cli.reading.cells.row_numbers import sound_entries
 from twd_cli.reading.cells.values import match_labels
@@ -144,6 +143,10 @@ class Inputs:
     def model(self, source: ModelSource, costs: CostSource | None) -> ModelInUse:
         """Under these costs, or else its own. Tables are then read as its training table was."""
         if isinstance(source, str | os.PathLike):
+            from twd_cli.models.saved.file import (
+                parse_model,  # every kind of model, which most runs never need
+            )
+
             file = Source(os.fspath(source), {})
             self.paths.append(file.path)
             use = parse_model(_model_bytes(file), file.name).as_fitted(file.name)

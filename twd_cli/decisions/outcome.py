@@ -82,3 +82,10 @@ class CostsReadBack(CostsToStartFrom):
             "thresholds": self.sheet.threshold_data(self.priors),
             "never_chosen": [asked[action] for action in self.sheet.idle if action < len(asked)],
         }
+
+
+class Watched(Costed):
+    @property
+    @abstractmethod
+    def gated_psi(self) -> tuple[str, float]:
+        """The drift that --max-psi tests: its name in words, and its value."""

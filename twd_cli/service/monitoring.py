@@ -9,7 +9,7 @@ import numpy as np
 
 from twd_cli.core.arrays import Floats, Ints
 from twd_cli.core.costs import CostMatrix
-from twd_cli.decisions.outcome import Costed
+from twd_cli.decisions.outcome import Watched
 from twd_cli.decisions.predictions import Predictions
 from twd_cli.decisions.stream import Decided
 from twd_cli.errors import InputError
@@ -88,7 +88,7 @@ class Tallies:
 
 
 @dataclass(frozen=True, eq=False)
-class Monitoring(Costed):
+class Monitoring(Watched):
     table: str
     model: str
     whole: Tallies
