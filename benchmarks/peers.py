@@ -1,4 +1,4 @@
-"""The scripts that a user would write in twd's place: peers.py JOB TABLE COSTS OUTPUT
+"""The scripts that a user would write in twd's place: peers.py JOB TABLE COSTS OUTPUT [MODEL]
 
 They check nothing, and do not put the groups in order, which favours them.
 """
@@ -26,17 +26,22 @@ def polars_action(risks):
     return action.alias("twd_action"), least
 
 
-def polars_decided(table, costs):
+def polars_scan(table):
     import polars as pl
 
-    scan, classes = pl.scan_csv(table), list(costs["defer"])
+    return pl.scan_parquet(table) if table.endswith(".parquet") else pl.scan_csv(table)
+
+
+def polars_decided(scan, costs):
+    import polars as pl
+
+    classes = list(costs["defer"])
     attributes = [name for name in scan.collect_schema().names() if name not in ("id", "class")]
     counts = scan.group_by(attributes).agg((pl.col("class") == name).sum().alias(name) for name in classes)
     size = pl.sum_horizontal(classes)
     risks = {action: sum(pl.col(name) * cost for name, cost in row.items()) for action, row in costs.items()}
     action, least = polars_action(risks)
     return (
-        scan,
         attributes,
         counts.with_row_index("number", 1).select(
             pl.format("X{}", "number").alias("twd_group"),
@@ -51,11 +56,20 @@ def polars_decided(table, costs):
 
 
 def polars_groups(table, costs, output):
-    polars_decided(table, costs)[2].drop("twd_risk").sink_csv(output)
+    polars_decided(polars_scan(table), costs)[1].drop("twd_risk").sink_csv(output)
+
+
+def polars_bins(table, costs, output):
+    """The bins are numbered, and not named by their edges."""
+    import polars as pl
+
+    binned = pl.exclude("class").bin_quantiles(4, labels=False, right_closed=True)
+    polars_decided(polars_scan(table).with_columns(binned), costs)[1].drop("twd_risk").sink_csv(output)
 
 
 def polars_rows(table, costs, output):
-    scan, attributes, groups = polars_decided(table, costs)
+    scan = polars_scan(table)
+    attributes, groups = polars_decided(scan, costs)
     decided = groups.select(*attributes, "twd_action", "twd_risk", "twd_group").collect(engine="streaming")
     scan.join(decided.lazy(), on=attributes, how="left", maintain_order="left").sink_csv(output)
 
@@ -70,6 +84,52 @@ def polars_scores(table, costs, output):
     action, least = polars_action(risks)
     copies = (pl.col(f"p_{name}").alias(f"twd_p_{name}") for name in costs["defer"])
     pl.scan_csv(table).with_columns(action, least.alias("twd_risk"), *copies).sink_csv(output)
+
+
+def polars_card(table, costs, output, model):
+    """A card of two classes, for rows with no gap and no new word."""
+    import json
+    import math
+
+    import polars as pl
+
+    with open(model) as file:
+        model = json.load(file)
+
+    def meets(condition):
+        attribute, levels = model["attributes"][condition["attribute"]], condition["levels"]
+        column, cuts = pl.col(attribute["name"]), attribute.get("cuts")
+        if cuts is None:
+            return column.is_in([word for level, word in enumerate(attribute["values"]) if level in levels])
+        first, *_, last = [level for level in levels if level <= len(cuts)] * 2
+        return pl.all_horizontal(
+            [column > cuts[first - 1]] * (first > 0)
+            + [column <= cuts[min(last, len(cuts) - 1)]] * (last < len(cuts))
+        )
+
+    def points(term):
+        factors = [meets(condition).cast(pl.Int32) for condition in term["if"]]
+        if slope := term.get("slope"):
+            steps = (pl.col(model["attributes"][slope["attribute"]]["name"]) - slope["low"]) / slope["step"]
+            factors.append((steps + 1e-9).floor().clip(0, slope["steps"]).cast(pl.Int32))
+        return math.prod(factors, start=int(term["points"][1] - term["points"][0]))
+
+    card, (first, second) = model["scorecard"], (f"twd_p_{name}" for name in model["classes"])
+    score = pl.sum_horizontal(map(points, card["terms"])) + (card["base"][1] - card["base"][0])
+    risks = {
+        action: sum(pl.col(f"twd_p_{k}") * (cost / 10) for k, cost in row.items())
+        for action, row in costs.items()
+    }
+    action, least = polars_action(risks)
+    scan = polars_scan(table)
+    decided = (
+        scan.with_columns(
+            (1 / (1 + (-score * (math.log(2) / model["points_to_double"])).exp())).alias(second)
+        )
+        .with_columns((1 - pl.col(second)).alias(first))
+        .select(*scan.collect_schema(), action, least.alias("twd_risk"), first, second, twd_unseen=False)
+    )
+    decided.sink_parquet(output) if output.endswith(".parquet") else decided.sink_csv(output)
 
 
 def duckdb_groups(table, costs, output):
@@ -116,5 +176,5 @@ def pandas_groups(table, costs, output):
 
 
 if __name__ == "__main__":
-    job, table, costs, output = sys.argv[1:]
-    globals()[job](table, read_costs(costs), output)
+    job, table, costs, *others = sys.argv[1:]
+    globals()[job](table, read_costs(costs), *others)

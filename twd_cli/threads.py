@@ -28,7 +28,7 @@ def ordered_map(work: Callable[[Item], Done], items: Iterable[Item], jobs: int |
     try:
         for task in _tasks(work, items):
             ahead.append((task, _pool(jobs - 1).submit(task)))
-            if len(ahead) > jobs + 1:
+            if len(ahead) > jobs:
                 yield _next_result(ahead)
         while ahead:
             yield _next_result(ahead)

@@ -5,8 +5,6 @@ from functools import cache, wraps
 from typing import Annotated, Any, ParamSpec, TypeVar, get_args, get_origin, get_type_hints
 
 import msgspec
-import numpy as np
-import pandas as pd
 
 from twd_cli.errors import UsageError
 from twd_cli.words import flag_name, listed
@@ -47,7 +45,7 @@ def _value(name: str, value: Any, kind: Any) -> Any:
     described = [part for part in (kind, *get_args(kind)) if get_origin(part) is Annotated]
     if not described:
         return value
-    if isinstance(value, np.generic | np.ndarray | pd.Index | pd.Series):
+    if hasattr(value, "tolist"):  # numpy's and pandas' types
         value = value.tolist()
     elif isinstance(value, Iterable) and not isinstance(value, str | Mapping):
         value = list(value)

@@ -35,6 +35,6 @@ def classify(
     """
     inputs = Inputs(options)
     rule = PAWLAK if costs is None and alpha is None and beta is None else inputs.rule(costs, alpha, beta)
-    read, matrix = inputs.table_under(rule, table, reread, by_row=True)
+    read, matrix = inputs.table_under(rule, table, reread, by_row=True, bins=bins)
     kind = UnevenClassification if read.counts.is_uneven else Classification
     return Result(kind.of(*inputs.binned(read, bins), matrix), classify_document, inputs)

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any, Protocol, cast
 
 import numpy as np
-import pandas as pd
 
 from twd_cli.amounts import Amount, as_amount
 from twd_cli.api.output import check_output
@@ -15,6 +14,7 @@ from twd_cli.core.arrays import Floats, Ints
 from twd_cli.core.costs import CostMatrix, YaoCosts
 from twd_cli.core.one_action import priced_by, with_one_action
 from twd_cli.core.prices import PriceList
+from twd_cli.data_frame import DataFrame
 from twd_cli.errors import InputError, UsageError
 from twd_cli.learn.bins import apply_cuts, learn_cuts
 from twd_cli.learn.new_rows import NewRows
@@ -35,8 +35,8 @@ from twd_cli.reading.text.source import PIPE_BYTES, Source
 from twd_cli.words import flag_name, listed, quoted
 
 # A path, or a DataFrame or dict like a cost file; a pair (any mistake, deferring); or [true class, action].
-CostSource = FilePath | pd.DataFrame | Mapping[Any, Any] | Sequence[Any] | np.ndarray
-PriceSource = FilePath | pd.DataFrame
+CostSource = FilePath | DataFrame | Mapping[Any, Any] | Sequence[Any] | np.ndarray
+PriceSource = FilePath | DataFrame
 Costs = CostFile | BareCosts | YaoCosts  # each gives its `matrix` once the classes are known
 
 
@@ -70,24 +70,36 @@ class Inputs:
         return table
 
     def table(
-        self, source: TableSource, reread: bool = False, amounts: Sequence[str] = (), costs: str = ""
+        self,
+        source: TableSource,
+        reread: bool = False,
+        amounts: Sequence[str] = (),
+        costs: str = "",
+        bins: Bins = "none",
     ) -> DecisionTable:
-        """`amounts` are the columns that the `costs` follow."""
+        """`amounts` are the columns that the `costs` follow.
+
+        With `bins`, the table must go on to `binned`.
+        """
         reader = self.reader(source, reread=reread)
-        return self.counted(
-            count_table(reader, carried_by(reader, self.options) + carried_amounts(reader, amounts, costs))
-        )
+        carried = carried_by(reader, self.options) + carried_amounts(reader, amounts, costs)
+        return self.counted(count_table(reader, carried, to_bin=bins != "none"))
 
     def table_under(
-        self, costs: Costs, source: TableSource, reread: bool = False, by_row: bool = False
+        self,
+        costs: Costs,
+        source: TableSource,
+        reread: bool = False,
+        by_row: bool = False,
+        bins: Bins = "none",
     ) -> tuple[DecisionTable, CostMatrix]:
         """The costs are read first, so that their faults are found before a long count.
 
         `by_row` says that the caller can follow each row's amounts.
         """
         if isinstance(costs, CostFile) and by_row:
-            return matched(self.table(source, reread, costs.amounts, costs.name), costs)
-        return matched(self.table(source, reread), costs)
+            return matched(self.table(source, reread, costs.amounts, costs.name, bins), costs)
+        return matched(self.table(source, reread, bins=bins), costs)
 
     def binned(
         self, table: DecisionTable, bins: Bins, min_distinct: int = 0
@@ -101,16 +113,18 @@ class Inputs:
 
     def costs(self, source: CostSource, own_layout: bool = False) -> CostFile | BareCosts:
         if isinstance(source, Mapping):
+            import pandas as pd
+
             nested = all(isinstance(row, Mapping) for row in source.values())
             file = self.costs(pd.DataFrame.from_dict(dict(source), "index" if nested else "columns"))
             return replace(cast(CostFile, file), name="the dict", presume_truth=nested)
-        if not isinstance(source, str | os.PathLike | pd.DataFrame):
+        if not isinstance(source, str | os.PathLike | DataFrame):
             if given := [flag_name(name) for name in ("cost_rows", "defer") if name in self.options]:
                 raise UsageError(
                     f"A pair or an array of costs has no labels, so {listed(given)} cannot apply."
                 )
             return BareCosts.of(source)
-        source = with_labels_first(source) if isinstance(source, pd.DataFrame) else source
+        source = with_labels_first(source) if isinstance(source, DataFrame) else source
         return parse_cost_file(self.side_file(source, "matrix", own_layout), self.options)
 
     def rule(self, costs: CostSource | None, alpha: Amount | None, beta: Amount | None) -> Costs:

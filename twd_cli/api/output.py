@@ -2,7 +2,6 @@
 
 import os
 import re
-import secrets
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
@@ -83,7 +82,7 @@ def replacing(path: FilePath, inputs: Iterable[str] = ()) -> Iterator[BinaryIO]:
                 yield file
             return
         target = target.resolve()
-        draft = target.with_name(f".twd-{secrets.token_hex(6)}.tmp")
+        draft = target.with_name(f".twd-{os.urandom(6).hex()}.tmp")
         try:
             with open(draft, "xb") as file:
                 if target.exists():

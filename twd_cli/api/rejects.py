@@ -25,6 +25,6 @@ def write_rejects(
     for name in dict.fromkeys(name for names, _ in tables for name in names):
         fields.append(Field(None, as_texts(rejected.cells.get(name) for _, rejected in rows), name))
     with replacing(path, inputs) as file:
-        for chunk in csv_chunks(iter([Table(fields)]), "rejects", None):
+        for chunk in csv_chunks(iter([Table(fields)]), None):
             file.write(chunk)
     return len(rows)

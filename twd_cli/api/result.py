@@ -6,19 +6,17 @@ from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from typing import Any
 
-import pandas as pd
-
 from twd_cli.amounts import Amount
 from twd_cli.api.gates import Verdict, gated, verdict
 from twd_cli.api.inputs import Inputs
 from twd_cli.api.output import replacing
 from twd_cli.api.rejects import write_rejects
+from twd_cli.data_frame import DataFrame
 from twd_cli.decisions.outcome import Outcome
+from twd_cli.errors import UsageError
 from twd_cli.options import FilePath, Names, split_names
 from twd_cli.render.document import Document
-from twd_cli.render.formats import check_sections, format_of, render
-from twd_cli.render.frames import as_frame
-from twd_cli.render.grid import parts_for_people
+from twd_cli.render.formats import BINARY, check_sections, format_of, render
 from twd_cli.render.json import plain
 from twd_cli.words import counted
 
@@ -64,15 +62,19 @@ class Result:
     def __iter__(self) -> Iterator[str]:
         return iter(self.sections)
 
-    def __getitem__(self, section: str) -> pd.DataFrame:
+    def __getitem__(self, section: str) -> DataFrame:
+        from twd_cli.render.frames import as_frame
+
         check_sections([section], self.sections)
         return as_frame(self.document.data_section(section))
 
-    def to_frame(self) -> pd.DataFrame:
+    def to_frame(self) -> DataFrame:
         """The section that CSV holds by default."""
         return self[self.document.for_csv]
 
     def to_text(self, format: str = "table", show: Names = None, limit: int | None = None) -> str:
+        if format in BINARY:
+            raise UsageError(f"The format '{format}' is not text.", "Use write(path).")
         return b"".join(render(self.document, format, split_names(show), limit)).decode()
 
     def write(
@@ -114,6 +116,7 @@ class Result:
     def _repr_html_(self) -> str | None:
         if not find_spec("jinja2"):
             return None  # the notebook then shows the text
+        from twd_cli.render.grid import parts_for_people
         from twd_cli.render.html import notebook_html
 
         return notebook_html(parts_for_people(self.document, (), None))

@@ -14,16 +14,17 @@ import click
 
 from twd_cli.amounts import as_amount
 from twd_cli.cli.options import Command, Decorator, flag, together
+from twd_cli.cli.process import start_arrow
 from twd_cli.cli.progress import progress_bar
 from twd_cli.errors import TwdError, UsageError
-from twd_cli.render.formats import FORMATS, Screen, check_format, check_sections, format_of, render
+from twd_cli.render.formats import BINARY, FORMATS, Screen, check_format, check_sections, format_of, render
 from twd_cli.words import printable
 
 if TYPE_CHECKING:
     from twd_cli.api.result import Result
 
 GATE_FAILED = 3
-FOR_PROGRAMS = ("csv", "json")
+FOR_PROGRAMS = ("csv", "parquet", "json")
 GATES = ("max_cost", "max_deferral", "max_conflicts", "max_psi")
 _CONTROLS = re.compile(rb"[\x00-\x08\x0b-\x1f\x7f]|\xc2[\x80-\x9f]")
 
@@ -80,6 +81,8 @@ def delivers(
             show = list(dict.fromkeys(name.strip() for names in show for name in names.split(",")))
             check_format(format)
             check_sections(show, sections)
+            if format in BINARY and path == "-" and sys.stdout.isatty():
+                raise UsageError(f"--format {format} is not text, so it needs -o FILE or a pipe.")
             if flags.get("rejects") and os.path.abspath(flags["rejects"]) == os.path.abspath(
                 flags.get("output", path)
             ):
@@ -88,12 +91,13 @@ def delivers(
             if "rows" in sections:
                 flags["reread"] = _needs_second_pass(format, show, rows_come_first=default_format == "csv")
             with progress_bar(quiet) as hide_progress:
+                start_arrow()
                 result = function(**flags)
                 result.require(gates)
                 _note(result.notes, quiet)
                 _write(result, path, format, show, limit, hide_progress)
                 _note(result.outcome.late_notes, quiet)
-                _note(result.document.afterword() if format == "csv" else [], quiet)
+                _note(result.document.afterword() if format in ("csv", "parquet") else [], quiet)
                 verdicts = result.check(**gates)
             for verdict in verdicts:
                 if not (quiet and verdict.passed):

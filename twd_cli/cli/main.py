@@ -21,6 +21,7 @@ from twd_cli.cli.export import export
 from twd_cli.cli.fit import fit
 from twd_cli.cli.monitor import monitor
 from twd_cli.cli.predict import predict
+from twd_cli.cli.process import tune_process
 from twd_cli.cli.reduct import reduct
 from twd_cli.cli.sequential import sequential
 from twd_cli.errors import TwdError
@@ -95,22 +96,8 @@ def _terminate(number: int, frame: FrameType | None) -> NoReturn:
     sys.exit(128 + number)  # unwinds, so that a half-written file is removed
 
 
-def _tune_process() -> None:
-    """Settings for a short run that owns its process, which the Python functions must not impose."""
-    # Jupyter hands its own backend to every child process. Charts need none.
-    os.environ.pop("MPLBACKEND", None)
-    # The collector would walk pandas' modules many times over as they load.
-    gc.set_threshold(200_000)
-    # OpenBLAS's idle threads would spin on a core that reading needs.
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
-    # Both allocators would give each block's memory back, and fault it in again for the next. Arrow's takes
-    # a setting; glibc learns from one large buffer being freed.
-    os.environ.setdefault("MIMALLOC_PURGE_DELAY", "-1")
-    bytes(30 << 20)
-
-
 def run() -> None:
-    _tune_process()
+    tune_process()
     for name in ("SIGTERM", "SIGHUP"):
         if (number := getattr(signal, name, None)) and signal.getsignal(
             number

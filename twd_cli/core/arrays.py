@@ -16,6 +16,8 @@ Texts: TypeAlias = pa.Array  # of strings; null is the missing value
 EXACT_IN_FLOAT = 2**53
 SAFE_IN_INT64 = 2**62  # leaves room to add or subtract two such numbers
 CELLS_AT_ONCE = 1 << 21  # 16 MiB of floats, which bounds the memory of a step on a wide matrix
+SHORT_ARRAY = 1024  # on which the number of calls matters, and not what each does
+MOST_COMPARED = 120  # cuts; their count fits a byte
 
 
 def exact_product(counts: Ints, units: Exact) -> Exact:
@@ -47,15 +49,18 @@ def first_positions(index: Ints) -> Ints:
     return np.flatnonzero(np.append(highest[:1] >= 0, highest[1:] != highest[:-1]))
 
 
+def text_bounds(cells: Texts) -> Ints:
+    """Where each cell starts in the array's buffer, and where the last ends."""
+    kind: Any = np.int64 if pa.types.is_large_string(cells.type) else np.int32
+    return np.frombuffer(cells.buffers()[1], kind, len(cells) + cells.offset + 1)[cells.offset :]
+
+
 def text_buffer(cells: Texts) -> memoryview:
     """The cells' bytes end to end, not copied."""
     if not len(cells):
         return memoryview(b"")
-    _, bounds, data = cells.buffers()
-    starts = np.frombuffer(
-        bounds, np.int64 if pa.types.is_large_string(cells.type) else np.int32, len(cells) + cells.offset + 1
-    )
-    return memoryview(data or b"")[starts[cells.offset] : starts[-1]]
+    bounds = text_bounds(cells)
+    return memoryview(cells.buffers()[2] or b"")[bounds[0] : bounds[-1]]
 
 
 def text_bytes(cells: Texts) -> bytes:
@@ -77,3 +82,32 @@ def slices(entries: int, width: int) -> list[slice]:
 def as_texts(values: Iterable[str | None]) -> Texts:
     """Of strings, even where there are none to show it."""
     return pa.array(list(values), pa.string())
+
+
+def recoded(codes: Ints, recoding: Ints) -> Ints:
+    """recoding[codes]. A column of few values takes the faster way of bytes."""
+    if np.array_equal(recoding, np.arange(len(recoding))):
+        return codes.astype(recoding.dtype, copy=False)
+    if recoding.itemsize == 1 and len(recoding) <= 128 and len(codes) > SHORT_ARRAY:
+        table = recoding.tobytes().ljust(256, b"\0")
+        return np.frombuffer(bytearray(codes.astype(np.int8).data).translate(table), dtype=np.int8)
+    return np.asarray(recoding.take(codes))
+
+
+def cuts_below(cuts: Floats, numbers: Floats, or_at: bool = False) -> Ints:
+    """[number] how many of the rising cuts lie below it. For NaN the count means nothing.
+
+    A binary search guesses wrong at every other step, so comparing with each of a few cuts is faster.
+    """
+    if len(numbers) < SHORT_ARRAY or len(cuts) > MOST_COMPARED:
+        return cuts.searchsorted(numbers, side="right" if or_at else "left")
+    count, is_past = np.empty(len(numbers), dtype=np.int16), np.greater_equal if or_at else np.greater
+    for part in slices(len(numbers), 2 * len(cuts)):
+        count[part] = is_past(numbers[part], cuts[:, None]).view(np.int8).sum(axis=0, dtype=np.int8)
+    return count
+
+
+def one_array(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if not isinstance(cells, pa.ChunkedArray):
+        return cells
+    return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()

@@ -6,12 +6,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
-from twd_cli.core.arrays import Ints, Texts
+from twd_cli.core.arrays import Ints, Texts, recoded
 from twd_cli.core.counts import Column
 from twd_cli.core.typed_cells import MIXED, as_written, typed_numbers
+from twd_cli.core.verbatim import Verbatim
+from twd_cli.data_frame import DataFrame
 
 
 class Place(NamedTuple):
@@ -36,14 +37,19 @@ class Batch:
     names: tuple[str, ...]
     arrays: Sequence[pa.Array]  # of strings, dictionaries of strings, or typed cells
     place: Callable[[int], Place] = _by_position  # of a record
-    frame: pd.DataFrame | None = None  # the same rows, where the input was a DataFrame
+    frame: DataFrame | None = None  # the same rows, where the input was a DataFrame
+    original: Callable[[str], pa.Array] | None = None  # a column just as a Parquet file has it
+    verbatim: Verbatim | None = None  # the same rows, where they came as lines with no quotes
 
     def __len__(self) -> int:
         return len(self.arrays[0])
 
     @property
     def is_text(self) -> bool:
-        return all(array.type == pa.string() for array in self.arrays)
+        """Whether it came from a file that has no types."""
+        return (
+            self.frame is None and not self.original and all(own.type == pa.string() for own in self.arrays)
+        )
 
     @cached_property
     def _by_name(self) -> dict[str, pa.Array]:
@@ -59,8 +65,9 @@ class Batch:
         """The column, with its values in order of first appearance. Typed cells keep their numbers."""
         array = self.array(name)
         if isinstance(array, pa.DictionaryArray):
-            codes, used = pd.factorize(array.indices.to_numpy())
-            return Column.of(name, array.dictionary.take(used)).take(codes)
+            used = Column(name, array.dictionary, array.indices.to_numpy()).trimmed()
+            distinct = Column.of(name, used.values)  # two may have been one but for their spaces
+            return replace(distinct, codes=recoded(used.codes, distinct.codes))
         if array.type == pa.string():
             return Column.of(name, array)
         if array.type == MIXED:
@@ -72,13 +79,20 @@ class Batch:
 
     def renamed(self, names: tuple[str, ...], order: tuple[str, ...]) -> "Batch":
         """With these names for its columns, and the columns in this order."""
-        by_name = dict(zip(names, self.arrays, strict=True))
-        return replace(self, names=order, arrays=[by_name[name] for name in order])
+        by_name, former = (
+            dict(zip(names, self.arrays, strict=True)),
+            dict(zip(names, self.names, strict=True)),
+        )
+        given = self.original
+        original = given and (lambda name: given(former[name]))
+        return replace(self, names=order, arrays=[by_name[name] for name in order], original=original)
 
     def take(self, records: Ints) -> "Batch":
         arrays = [array.take(records) for array in self.arrays]
         frame = None if self.frame is None else self.frame.iloc[records]
-        return Batch(self.names, arrays, lambda record: self.place(int(records[record])), frame=frame)
+        given = self.original
+        original = given and (lambda name: given(name).take(records))
+        return Batch(self.names, arrays, lambda record: self.place(int(records[record])), frame, original)
 
 
 def joined(batches: Sequence[Batch]) -> Batch:
@@ -93,12 +107,26 @@ def joined(batches: Sequence[Batch]) -> Batch:
         return places[index](record - int(starts[index]))
 
     columns = zip(*(batch.arrays for batch in batches), strict=True)
-    frames = [batch.frame for batch in batches if batch.frame is not None]
-    arrays = list(map(_end_to_end, columns))
-    return Batch(names, arrays, place, frame=pd.concat(frames) if frames else None)
+    originals = [batch.original for batch in batches if batch.original]
+
+    def original(name: str) -> pa.Array:
+        parts = [own(name) for own in originals]
+        return pa.concat_arrays(parts) if len({part.type for part in parts}) == 1 else whole.cells(name)
+
+    frame = _one_frame([batch.frame for batch in batches if batch.frame is not None])
+    whole = Batch(names, list(map(_in_one_type, columns)), place, frame)
+    return replace(whole, original=original) if len(originals) == len(batches) else whole
 
 
-def _end_to_end(parts: Sequence[pa.Array]) -> pa.Array:
+def _one_frame(frames: Sequence[DataFrame]) -> DataFrame | None:
+    if not frames:
+        return None
+    import pandas as pd
+
+    return pd.concat(frames)
+
+
+def _in_one_type(parts: Sequence[pa.Array]) -> pa.Array:
     """Files may hold one column in different types."""
     if len({part.type for part in parts}) == 1 and not isinstance(parts[0], pa.DictionaryArray):
         return pa.concat_arrays(parts)

@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from twd_cli.core.arrays import Bools, Floats, Ints
 from twd_cli.core.bill import Bill
@@ -15,6 +14,7 @@ from twd_cli.core.costs import CostMatrix
 from twd_cli.core.counts import Column, Counts
 from twd_cli.core.intervals import Sample
 from twd_cli.core.kernel import best_constant, of_least_risk
+from twd_cli.core.keys import numbered
 from twd_cli.core.roles import Role
 
 
@@ -115,7 +115,8 @@ class Charges:
 def units_of(groups: Column) -> Ints:
     """[entry] its group, numbered in order of first appearance. An entry with none is a group of its own."""
     is_known = np.asarray(groups.values.is_valid())[groups.codes]
-    return pd.factorize(np.where(is_known, groups.codes, -1 - np.arange(len(is_known))))[0]
+    lone = len(groups.values) + np.arange(len(is_known))
+    return numbered(np.where(is_known, groups.codes, lone), len(groups.values) + len(lone))[0]
 
 
 def constant_means(rows: Counts, costs: CostMatrix) -> Floats:

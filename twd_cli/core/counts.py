@@ -6,13 +6,15 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
-from twd_cli.core.arrays import Floats, Ints, Texts, code_type, first_positions, slices, sum_by
-from twd_cli.core.keys import Coded, partition
+from twd_cli.core.arrays import Floats, Ints, Texts, code_type, recoded, slices, sum_by
+from twd_cli.core.keys import Coded, grouped, numbered, renumbered
 from twd_cli.core.kinds import CATEGORY, Kind
 from twd_cli.core.roles import Role
+from twd_cli.threads import ordered_map
+
+EARLY_ENTRIES = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +40,7 @@ class Column:
         """The parts end to end, on one set of values."""
         common = cls.of(parts[0].name, pa.concat_arrays([part.values for part in parts]))
         recodings = np.split(common.codes, np.cumsum([len(part.values) for part in parts]))
-        codes = [recoding.take(part.codes) for recoding, part in zip(recodings, parts, strict=False)]
+        codes = [recoded(part.codes, recoding) for recoding, part in zip(recodings, parts, strict=False)]
         if any(part.numbers is not None for part in parts):
             numbers = np.full(len(common.values), np.nan)
             np.fmax.at(numbers, common.codes, np.concatenate([part.value_numbers for part in parts]))
@@ -50,10 +52,16 @@ class Column:
 
     def trimmed(self) -> Self:
         """Without the values that no entry has; the rest in order of first appearance."""
-        codes, used = pd.factorize(self.codes)
+        # The first few entries mostly have every value, and then they settle the order.
+        early = self.codes[:EARLY_ENTRIES]
+        used = early[numbered(early, len(self.values))[1]]
+        if len(used) < len(self.values):
+            used = self.codes[numbered(self.codes, len(self.values))[1]]
+        recoding = np.zeros(len(self.values), dtype=code_type(len(used)))
+        recoding[used] = np.arange(len(used))
         numbers = None if self.numbers is None else self.numbers[used]
         return replace(
-            self, values=self.values.take(used), codes=codes.astype(code_type(len(used))), numbers=numbers
+            self, values=self.values.take(used), codes=recoded(self.codes, recoding), numbers=numbers
         )
 
     @property
@@ -137,16 +145,15 @@ class Counts:
 
     @cached_property
     def groups(self) -> Groups:
-        group = partition((attribute.coded for attribute in self.attributes), len(self.weights))
-        first = first_positions(group)
+        group, first = grouped((attribute.coded for attribute in self.attributes), len(self.weights))
         truth, classes = self.decision.codes, len(self.decision.values)
         mixed = np.zeros(len(first), dtype=bool)
         mixed[group[truth != truth[first][group]]] = True
-        size_rank = pd.factorize(sum_by(group, self.weights, len(first)))[0]
-        pattern = pd.factorize(
-            np.where(mixed | self.is_uneven, -1 - first, size_rank * classes + truth[first])
-        )[0]
-        exemplars = first_positions(pattern)
+        sizes = sum_by(group, self.weights, len(first))
+        size_rank, ranks = renumbered(sizes, int(sizes.max(initial=0)) + 1)
+        alike, span = renumbered(size_rank * classes + truth[first], ranks * classes)
+        alone = span + np.arange(len(first))
+        pattern, exemplars = numbered(np.where(mixed | self.is_uneven, alone, alike), span + len(first))
         is_exemplar = np.zeros(len(first), dtype=bool)
         is_exemplar[exemplars] = True
         used = np.flatnonzero(is_exemplar[group])
@@ -205,21 +212,18 @@ class Counts:
     def compact(self) -> Self:
         """The same rows with equal entries added up."""
         columns = (*self.attributes, self.decision, *self.carried)
-        same = partition((column.coded for column in columns), len(self.weights))
-        first = first_positions(same)
+        same, first = grouped((column.coded for column in columns), len(self.weights))
         return self if len(first) == len(same) else self.take(first, sum_by(same, self.weights, len(first)))
 
 
-def merge(parts: Sequence[Counts]) -> Counts:
+def merge(parts: Sequence[Counts], jobs: int | None = 1) -> Counts:
     """The rows of all the parts, in order."""
     if len(parts) == 1:
         return parts[0]
-    return Counts(
-        tuple(Column.joined(columns) for columns in zip(*(part.attributes for part in parts), strict=True)),
-        Column.joined([part.decision for part in parts]),
-        np.concatenate([part.weights for part in parts]),
-        tuple(Column.joined(columns) for columns in zip(*(part.carried for part in parts), strict=True)),
-    )
+    columns = zip(*((part.decision, *part.attributes, *part.carried) for part in parts), strict=True)
+    decision, *others = ordered_map(lambda own: type(own[0]).joined(own), columns, jobs)
+    weights, width = np.concatenate([part.weights for part in parts]), len(parts[0].attributes)
+    return Counts(tuple(others[:width]), decision, weights, tuple(others[width:]))
 
 
 def rarer_of_two(class_sizes: Ints) -> int | None:

@@ -1,21 +1,24 @@
 """Several columns of codes packed into one integer key, by which entries are grouped and looked up."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, cast
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from twd_cli.core.arrays import SAFE_IN_INT64, Ints, first_positions
 
 Coded = tuple[Ints, int]  # [entry] a code, and how many codes there are
+SMALL_SPAN = 1 << 16  # an array with a place for each key costs next to nothing up to here
 
 
 def renumbered(keys: Ints, span: int) -> Coded:
     """Keys below `span` as numbers fit to index an array, and how long that array must be."""
     if span <= 2 * len(keys):
         return keys, span
-    numbers, distinct = pd.factorize(keys)
-    return numbers, len(distinct)
+    coded = pa.array(keys).dictionary_encode()
+    return coded.indices.to_numpy().astype(np.int64), len(coded.dictionary)
 
 
 def in_rank(keys: Ints, span: int) -> Coded:
@@ -28,9 +31,9 @@ def pack(
     start: Coded, columns: Iterable[Coded], renumber: Callable[[Ints, int], Coded] = renumbered
 ) -> Coded:
     """The keys extended by each column, and renumbered whenever another column would overflow them."""
-    key: Ints = start[0].astype(np.int64)
-    span = start[1]
-    for codes, size in columns:
+    key, span = start
+    key = key.astype(np.int64)
+    for codes, size in _bundled(columns):
         if span * size >= SAFE_IN_INT64:
             key, span = renumber(key, span)
         key *= size
@@ -39,29 +42,60 @@ def pack(
     return key, span
 
 
+def _bundled(columns: Iterable[Coded]) -> Iterator[Coded]:
+    """Neighbours with few codes as one column of 16 bits, on which arithmetic is several times as fast."""
+    held: Coded | None = None
+    for codes, size in columns:
+        if held is not None and held[1] * size <= np.iinfo(np.int16).max:
+            bundle = np.multiply(held[0], size, dtype=np.int16, casting="unsafe")
+            held = np.add(bundle, codes, out=bundle, casting="unsafe"), held[1] * size
+        else:
+            yield from [held] if held else []
+            held = codes, size
+    yield from [held] if held else []
+
+
 def partition(columns: Iterable[Coded], entries: int) -> Ints:
     """Number the entries so that equal ones share a number, in order of first appearance."""
-    key, span = pack((np.zeros(entries, dtype=np.int8), 1), columns)
-    if span > 4 * entries > 40_000:
-        # Where most keys occur once, sorting finds the others far sooner than a hash table would.
-        ordered = np.sort(key)
-        repeated = ordered[1:][ordered[1:] == ordered[:-1]]
-        if 8 * len(repeated) <= entries:
-            shared, first = np.flatnonzero(pd.Series(key, copy=False).isin(repeated)), np.arange(entries)
-            group = _number_groups(key[shared])
-            first[shared] = shared[first_positions(group)][group]
-            return np.asarray(np.cumsum(first == np.arange(entries))[first] - 1)
-    return _number_groups(key)
+    return grouped(columns, entries)[0]
 
 
-def _number_groups(key: Ints) -> Ints:
-    return pd.Series(key, copy=False).groupby(key, sort=False).ngroup().to_numpy()
+def grouped(columns: Iterable[Coded], entries: int) -> tuple[Ints, Ints]:
+    """The partition, and [group] its first entry."""
+    return numbered(*pack((np.zeros(entries, dtype=np.int8), 1), columns))
+
+
+def numbered(keys: Ints, span: int) -> tuple[Ints, Ints]:
+    """Keys below `span` as numbers in order of first appearance; and where each number first stands."""
+    entries = len(keys)
+    if span <= max(4 * entries, SMALL_SPAN):
+        earliest: Ints = np.full(span, entries, dtype=np.int32 if entries < 2**31 else np.int64)
+        np.minimum.at(earliest, keys, np.arange(entries, dtype=earliest.dtype))
+        first = np.sort(earliest[earliest < entries]).astype(np.int64)
+        number = np.empty(span, dtype=np.int64)
+        number[keys[first]] = np.arange(len(first))
+        return number.take(keys), first
+    # Where most keys occur once, sorting finds the others far sooner than a hash table would.
+    ordered = np.sort(keys)
+    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+    if 8 * len(repeated) <= entries:
+        shared, leader = np.flatnonzero(pc.is_in(keys, pa.array(repeated))), np.arange(entries)
+        group, earliest = numbered(*in_rank(keys[shared], span))
+        leader[shared] = shared[earliest][group]
+        leads = leader == np.arange(entries)
+        return np.cumsum(leads)[leader] - 1, np.flatnonzero(leads)
+    import pandas as pd
+
+    group = pd.Series(keys, copy=False).groupby(keys, sort=False).ngroup().to_numpy()
+    return group, first_positions(group)
 
 
 class GroupIndex:
     """Finds the groups of rows that come a batch at a time. It is built from one entry for each group."""
 
     def __init__(self, keys: Sequence[Coded], groups: int) -> None:
+        import pandas as pd
+
         self._sizes = [size for _, size in keys]
         self._renumberings: list[pd.Index] = []
 
@@ -81,9 +115,9 @@ class GroupIndex:
         def renumber(key: Ints, span: int) -> Coded:
             """A key that no group has becomes -1, and stays negative."""
             distinct = next(renumberings)
-            return distinct.get_indexer(pd.Index(key)), len(distinct)
+            return distinct.get_indexer(cast(Any, key)), len(distinct)
 
         key, _ = pack((np.zeros(rows, dtype=np.int8), 1), columns, renumber)
         for code, size in columns:
             key[(code < 0) | (code >= size)] = -1
-        return self._groups.get_indexer(pd.Index(key))
+        return self._groups.get_indexer(cast(Any, key))

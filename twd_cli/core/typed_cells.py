@@ -3,14 +3,15 @@
 from typing import cast
 
 import numpy as np
-import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from twd_cli.core.arrays import Floats, Texts, as_texts
+from twd_cli.core.arrays import Floats, Texts
+from twd_cli.core.digits import float_texts
 
 # A column that holds both numbers and text, as a workbook's may. Each cell has a text; some have a number.
 MIXED = pa.struct({"text": pa.string(), "number": pa.float64()})
+CODED = pa.dictionary(pa.int32(), pa.string())  # a Parquet file's words
 
 
 def is_number_type(kind: pa.DataType) -> bool:
@@ -27,8 +28,11 @@ def typed_numbers(cells: pa.Array) -> Floats | None:
         cells = cells.field("number")
     elif not is_number_type(cells.type):
         return None
-    elif cells.type != pa.float64() and not pa.types.is_integer(cells.type):
+    elif cells.type == pa.float32():
         # A single-precision 0.1 is a little more than the double 0.1. Its shortest digits are what was meant.
+        single = cells.to_numpy(zero_copy_only=False)
+        cells = pc.coalesce(float_texts(single).cast(pa.float64()), cells.cast(pa.float64()))
+    elif pa.types.is_decimal(cells.type):  # Arrow's own cast may miss the nearest double
         cells = cells.cast(pa.string())
     return np.asarray(cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
 
@@ -47,20 +51,12 @@ def as_written(cells: pa.Array) -> Texts:
         return cells.field("text")
     if pa.types.is_floating(cells.type):
         numbers = cast(Floats, typed_numbers(cells))
-        finite = pc.replace_substring_regex(float_texts(numbers), r"\.0$", "")
-        return pc.if_else(np.isinf(numbers), cells.cast(pa.string()), finite).fill_null("")
+        texts = float_texts(numbers, plain_wholes=True)
+        if np.isinf(numbers).any():
+            texts = pc.if_else(np.isinf(numbers), cells.cast(pa.string()), texts)
+        return texts.fill_null("") if texts.null_count else texts
     texts = cells.cast(pa.string())
     if pa.types.is_timestamp(cells.type):
         texts = pc.replace_substring_regex(texts, r"\.0+(Z|[+-]\d+)?$", r"\1")
         texts = pc.replace_substring_regex(texts, " 00:00:00$", "")
     return texts.fill_null("") if texts.null_count else texts
-
-
-def float_texts(numbers: Floats) -> Texts:
-    """The shortest digits that read back the same. orjson finds them four times as fast as Arrow."""
-    if not len(numbers):
-        return as_texts([])
-    listing = orjson.dumps(np.ascontiguousarray(numbers), option=orjson.OPT_SERIALIZE_NUMPY)
-    texts = pc.split_pattern(pa.array([listing[1:-1]], pa.string()), ",").values
-    finite = np.isfinite(numbers)
-    return texts if finite.all() else pc.if_else(finite, texts, None)

@@ -9,7 +9,7 @@ from twd_cli.core.arrays import Floats, Ints, sum_by
 from twd_cli.core.charges import Charges
 from twd_cli.core.counts import Column
 from twd_cli.core.roles import Role
-from twd_cli.learn.bins import equal_frequency_gaps, ranked
+from twd_cli.learn.bins import equal_frequency_gaps, ranked, rows_up_to
 
 MOST_NUMBERS = 12  # a column with no more has a segment for each
 BINS = {Role.TIME: 8, Role.BY: 5, Role.PROTECTED: 5}
@@ -43,7 +43,7 @@ def _sorted_into(column: Column, weights: Ints) -> tuple[list[str | None], Ints]
     gaps = (
         np.arange(len(numbers) - 1)
         if few
-        else equal_frequency_gaps(rank, weights, BINS[cast(Role, column.role)])
+        else equal_frequency_gaps(rows_up_to(rank, weights), BINS[cast(Role, column.role)])
     )
     spans = (
         zip(numbers[np.append(0, gaps + 1)], numbers[np.append(gaps, -1)], strict=True)

@@ -8,29 +8,54 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from twd_cli.core.arrays import Floats, Ints, as_texts, code_type, sum_by
+from twd_cli.core.arrays import Floats, Ints, as_texts, code_type, cuts_below, recoded, sum_by
 from twd_cli.core.counts import Column, Counts
 from twd_cli.core.decisions import Beliefs
 from twd_cli.core.kinds import Kind
+from twd_cli.core.measures import Measures
+from twd_cli.threads import ordered_map
 
 SAME_ENTROPY = 1e-10  # bits per row; closer candidates tie and the lowest wins, whatever the rounding
 
 
 def learn_cuts(counts: Counts, bins: Literal["auto"] | int, min_distinct: int = 0) -> dict[str, Floats]:
     """Cuts for each numeric attribute with more than `min_distinct` numbers: by MDL, or into equal bins."""
-    cuts = {}
-    for column in counts.attributes:
-        if not column.kind.is_ordered:
-            continue
-        numbers, rank = ranked(column)
-        if len(numbers) <= min_distinct:
-            continue
+
+    def cuts_of(column: Column) -> Floats | None:
         if bins == "auto":
-            gaps = mdl_gaps(rank, counts.decision.codes, counts.weights)
+            numbers, rank = ranked(column)
         else:
-            gaps = equal_frequency_gaps(rank, counts.weights, bins)
-        cuts[column.name] = cuts_in(gaps, numbers, column.kind)
-    return cuts
+            numbers, below = _rows_up_to_each(column, counts)
+        if len(numbers) <= min_distinct:
+            return None
+        if bins == "auto":
+            return cuts_in(mdl_gaps(rank, counts.decision.codes, counts.weights), numbers, column.kind)
+        return cuts_in(equal_frequency_gaps(below, bins), numbers, column.kind)
+
+    columns = [column for column in counts.attributes if column.kind.is_ordered]
+    found = zip(columns, ordered_map(cuts_of, columns, _jobs(counts)), strict=True)
+    return {column.name: cuts for column, cuts in found if cuts is not None}
+
+
+def _jobs(counts: Counts) -> int | None:
+    return None if any(isinstance(column, Measures) for column in counts.attributes) else 1
+
+
+def _rows_up_to_each(column: Column, counts: Counts) -> tuple[Floats, Ints]:
+    """The distinct numbers in order, and how many rows have each or a lower one."""
+    if isinstance(column, Measures) and counts.rows == len(counts.weights):  # sorting needs no ranks
+        numbers = np.sort(column.entry_numbers)
+        numbers = numbers[: numbers.searchsorted(np.nan)]
+        last = np.flatnonzero(np.append(numbers[1:] != numbers[:-1], True)[: len(numbers)])
+        return numbers[last], last + 1
+    numbers, rank = ranked(column)
+    return numbers, rows_up_to(rank, counts.weights)
+
+
+def rows_up_to(rank: Ints, weights: Ints) -> Ints:
+    """[rank] the rows that have it or a lower one."""
+    present = rank >= 0
+    return np.cumsum(sum_by(rank[present], weights[present], int(rank.max(initial=0)) + 1))
 
 
 def bin_column(column: Column, cuts: Floats) -> Column:
@@ -38,12 +63,17 @@ def bin_column(column: Column, cuts: Floats) -> Column:
     others = np.isnan(column.value_numbers)
     labels = pa.concat_arrays([as_texts(interval_labels(cuts, column.kind)), column.values.filter(others)])
     place = np.where(others, len(cuts) + np.cumsum(others), np.searchsorted(cuts, column.value_numbers))
-    return Column(column.name, labels, place.astype(code_type(len(labels)))[column.codes], kind=column.kind)
+    codes = recoded(column.codes, place.astype(code_type(len(labels))))
+    if isinstance(column, Measures):
+        np.copyto(codes := codes.copy(), cuts_below(cuts, column.bare), "unsafe", ~np.isnan(column.bare))
+    return Column(column.name, labels, codes, kind=column.kind)
 
 
 def apply_cuts(counts: Counts, cuts: dict[str, Floats]) -> Counts:
-    attributes = (bin_column(c, cuts[c.name]) if c.name in cuts else c for c in counts.attributes)
-    return replace(counts, attributes=tuple(attributes))
+    def binned(column: Column) -> Column:
+        return bin_column(column, cuts[column.name]) if column.name in cuts else column
+
+    return replace(counts, attributes=tuple(ordered_map(binned, counts.attributes, _jobs(counts))))
 
 
 def interval_labels(cuts: Floats, kind: Kind) -> list[str]:
@@ -54,6 +84,8 @@ def interval_labels(cuts: Floats, kind: Kind) -> list[str]:
 def ranked(column: Column) -> tuple[Floats, Ints]:
     """The distinct numbers that occur, in order, and each entry's place among them (-1 if missing)."""
     numbers = column.value_numbers
+    if isinstance(column, Measures):
+        numbers, column = column.entry_numbers, replace(column, codes=np.arange(len(column.codes)))
     used = np.zeros(len(numbers), dtype=bool)
     used[column.codes] = True
     used &= ~np.isnan(numbers)
@@ -80,15 +112,12 @@ def _between(low: float, high: float) -> float:
     return next((cut for cut in candidates if np.isfinite(cut) and low <= cut < high), low)
 
 
-def equal_frequency_gaps(rank: Ints, weights: Ints, bins: int) -> Ints:
+def equal_frequency_gaps(below: Ints, bins: int) -> Ints:
     """The gaps nearest to equal shares of the rows. Repeated values can leave fewer bins than asked for."""
-    present = rank >= 0
-    below = np.cumsum(sum_by(rank[present], weights[present], int(rank.max(initial=0)) + 1))
     if bins >= len(below):
         return np.arange(len(below) - 1)
     targets = np.arange(1, bins) * (below[-1] / bins)
-    inner = below[:-1].astype(np.float64)
-    return np.unique(np.searchsorted((inner[:-1] + inner[1:]) / 2, targets))
+    return np.unique(np.searchsorted(below[:-2] + below[1:-1], np.ceil(2 * targets).astype(np.int64)))
 
 
 def mdl_gaps(rank: Ints, truth: Ints, weights: Ints) -> Ints:

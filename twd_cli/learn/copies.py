@@ -10,8 +10,9 @@ import pyarrow as pa
 from twd_cli.core.arrays import Bools, Ints
 from twd_cli.core.counts import Column, Counts
 from twd_cli.core.keys import partition
+from twd_cli.core.measures import Measures
 from twd_cli.core.roles import Role
-from twd_cli.core.row_hashes import row_hashes
+from twd_cli.core.row_hashes import MIXER, row_hashes
 
 FEWEST_MULTIPLES = 50  # distinct rows that all come a multiple of the same number of times
 FINE_VALUES = 20  # a column with more distinct numbers is fine-grained
@@ -31,6 +32,8 @@ class Copies:
 
     @classmethod
     def of(cls, table: Counts) -> Self:
+        if table.rows == len(table.weights) and _measures_all_differ(table):
+            return cls.none(table)
         counts = table.compact()
         weights = counts.weights
         if len(weights) == counts.rows:
@@ -64,13 +67,24 @@ class Copies:
         return replace(counts, carried=(*counts.carried, replace(Column.of("", names), role=Role.GROUP)))
 
 
+def _measures_all_differ(counts: Counts) -> bool:
+    """A quick proof that no two entries are equal, which spares ranking every column's numbers."""
+    mixed = np.zeros(len(counts.weights), dtype=np.uint64)
+    for column in (measures := [own for own in counts.attributes if isinstance(own, Measures)]):
+        mixed ^= mixed >> np.uint64(31)
+        mixed *= MIXER
+        mixed += np.nan_to_num(column.entry_numbers + 0.0, copy=False).view(np.uint64)
+    mixed.sort()
+    return bool(measures) and not (mixed[1:] == mixed[:-1]).any()
+
+
 def _beyond_chance(counts: Counts) -> Bools:
     """[entry] whether its fine-grained numbers make an equal row practically impossible."""
     entries = len(counts.weights)
-    fine = [c for c in counts.attributes if c.kind.is_ordered and len(c.values) > FINE_VALUES]
+    fine = [c for c in counts.attributes if c.kind.is_ordered and c.coded[1] > FINE_VALUES]
     chance = np.full(entries, float(entries))
     for column in fine:
-        chance *= np.bincount(column.codes)[column.codes] / entries
+        chance *= np.bincount(column.coded[0])[column.coded[0]] / entries
     unlikely = chance < TWIN_CHANCE
     if not unlikely.any():
         return unlikely

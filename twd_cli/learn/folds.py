@@ -10,7 +10,7 @@ from twd_cli.core.arrays import Ints
 from twd_cli.core.charges import units_of
 from twd_cli.core.counts import Column, Counts
 from twd_cli.core.roles import Role
-from twd_cli.learn.bins import equal_frequency_gaps, ranked
+from twd_cli.learn.bins import equal_frequency_gaps, ranked, rows_up_to
 
 MOST_DRAWN_EXACTLY = 10**9  # numpy's limit on drawing without replacement
 
@@ -22,13 +22,13 @@ class Fold(NamedTuple):
     held: Ints
 
 
-def fold_weights(counts: Counts, folds: int, rng: np.random.Generator) -> Iterator[Fold]:
+def fold_weights(counts: Counts, folds: int, rng: "np.random.Generator") -> Iterator[Fold]:
     """At most so many folds, each with rows on both sides."""
     times, groups = counts.carrying(Role.TIME), counts.carrying(Role.GROUP)
     found: Iterator[Fold]
     if times is not None and np.ptp(times.entry_numbers) > 0:
         numbers, rank = ranked(times)
-        starts = numbers[equal_frequency_gaps(rank, counts.weights, folds + 1) + 1].tolist()
+        starts = numbers[equal_frequency_gaps(rows_up_to(rank, counts.weights), folds + 1) + 1].tolist()
         found = (fold_in_time(counts, *span) for span in pairwise([*starts, np.inf]))
     elif groups is not None:
         found = _whole_groups(counts, units_of(groups), folds, rng)
@@ -47,7 +47,7 @@ def fold_in_time(counts: Counts, start: float, end: float = np.inf) -> Fold:
     return Fold(counts.weights * training, counts.weights * held)
 
 
-def _whole_groups(counts: Counts, unit: Ints, folds: int, rng: np.random.Generator) -> Iterator[Fold]:
+def _whole_groups(counts: Counts, unit: Ints, folds: int, rng: "np.random.Generator") -> Iterator[Fold]:
     """Groups are dealt out in turn, by their rarest class, so that each fold gets some of every class."""
     rarity = np.full(int(unit.max()) + 1, counts.rows)
     np.minimum.at(rarity, unit, counts.class_sizes[counts.decision.codes])
@@ -56,7 +56,7 @@ def _whole_groups(counts: Counts, unit: Ints, folds: int, rng: np.random.Generat
         yield Fold(counts.weights * (turn != fold), counts.weights * (turn == fold))
 
 
-def _dealt(counts: Counts, folds: int, rng: np.random.Generator) -> Iterator[Ints]:
+def _dealt(counts: Counts, folds: int, rng: "np.random.Generator") -> Iterator[Ints]:
     """For each fold, [entry] its rows in that fold. Each class is dealt out evenly, however small."""
     sizes = counts.class_sizes
     ends = np.cumsum(sizes)
@@ -82,7 +82,7 @@ def class_members(counts: Counts) -> list[Ints]:
     return np.split(np.argsort(truth, kind="stable"), ends[:-1])
 
 
-def _draw(weights: Ints, members: list[Ints], shares: Ints, rng: np.random.Generator) -> Ints:
+def _draw(weights: Ints, members: list[Ints], shares: Ints, rng: "np.random.Generator") -> Ints:
     drawn = np.zeros(len(weights), dtype=np.int64)
     for part, share in zip(members, shares.tolist(), strict=True):
         rows = int(weights[part].sum())

@@ -93,5 +93,5 @@ def unmet_levels(attributes: Sequence[Levels], levels: Sequence[Ints], entries: 
     """[entry] whether it has a value or a gap that training never met, or too seldom to know."""
     unseen = np.zeros(entries, dtype=bool)
     for attribute, level in zip(attributes, levels, strict=True):
-        unseen |= attribute.is_unmet[level]
+        unseen |= attribute.is_unmet.take(level)
     return unseen

@@ -8,12 +8,11 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from twd_cli.core.arrays import Bools, sum_by
 from twd_cli.core.counts import Counts
-from twd_cli.core.row_hashes import row_hashes
+from twd_cli.core.row_hashes import hashed, row_hashes
 
 MOST_ROWS = 16_000  # distinct ones; of more, those with the smallest hashes
 BITS_A_ROW = 2
@@ -53,7 +52,7 @@ class Fingerprint:
 
 def _hashes(counts: Counts) -> NDArray[np.uint64]:
     columns = (*sorted(counts.attributes, key=lambda column: column.name), counts.decision)
-    return pd.util.hash_array(row_hashes(columns, len(counts.weights)), categorize=False)
+    return hashed(row_hashes(columns, len(counts.weights)))
 
 
 def _are_looked_at(hashes: NDArray[np.uint64], share: float) -> Bools:

@@ -9,9 +9,10 @@ import numpy as np
 import pyarrow.compute as pc
 
 from twd_cli.amounts import as_fraction
-from twd_cli.core.arrays import Bools, Floats, Ints, Texts, as_texts, code_type
+from twd_cli.core.arrays import Bools, Floats, Ints, Texts, as_texts, code_type, cuts_below, recoded
 from twd_cli.core.counts import Column
 from twd_cli.core.kinds import CATEGORY, FLAGS, Kind
+from twd_cli.core.measures import Measures
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +77,7 @@ class Levels:
     def of_numbers(self, numbers: Floats) -> Ints:
         """A number that training never met goes with its neighbours, unless it is a code."""
         if self.cuts is not None:
-            return np.searchsorted(self.cuts, numbers)
+            return cuts_below(self.cuts, numbers)
         known, levels = self._numbered
         place = np.searchsorted(known, numbers)
         return np.where(known[place] == numbers, levels[place], self.unseen)
@@ -90,10 +91,13 @@ class Levels:
                 level.dtype
             )
         if column.numbers is not None and self.kind != CATEGORY:
-            level = np.where(np.isnan(column.numbers), level, self.of_numbers(column.numbers)).astype(
-                level.dtype
-            )
-        return level.take(column.codes)
+            level = self._by_number(column.numbers, level)
+        level = recoded(column.codes, level)
+        return self._by_number(column.bare, level) if isinstance(column, Measures) else level
+
+    def _by_number(self, numbers: Floats, otherwise: Ints) -> Ints:
+        level, lacking = self.of_numbers(numbers).astype(otherwise.dtype), np.isnan(numbers)
+        return np.where(lacking, otherwise, level) if lacking.any() else level
 
 
 def levels_in(columns: Iterable[Column], attributes: Sequence[Levels]) -> list[Ints]:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from twd_cli.core.arrays import Bools, Floats, Ints
+from twd_cli.core.arrays import Bools, Floats, Ints, cuts_below
 from twd_cli.models.levels import Condition, holds
 
 
@@ -28,7 +28,9 @@ class Slope:
         return np.array([float(low + step * count) for count in range(1, self.steps + 1)])
 
     def count(self, numbers: Floats) -> Ints:
-        return np.where(np.isnan(numbers), self.otherwise, self.edges.searchsorted(numbers, side="right"))
+        count = cuts_below(self.edges, numbers, or_at=True)
+        count[np.isnan(numbers)] = self.otherwise
+        return count
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from twd_cli.core.arrays import Bools, Floats, Texts
-from twd_cli.core.typed_cells import float_texts
+from twd_cli.core.digits import float_texts
 from twd_cli.models.levels import Levels
 from twd_cli.models.terms import Term
 from twd_cli.words import counted, number_text
@@ -58,7 +58,7 @@ def term_words(attributes: Sequence[Levels], term: Term) -> str:
 
 def number_words(attribute: Levels, numbers: Floats, otherwise: Texts) -> Texts:
     """[entry] its own number, where it has one."""
-    digits = pc.replace_substring_regex(float_texts(numbers), r"\.0$", "")
+    digits = float_texts(numbers, plain_wholes=True)
     return pc.coalesce(pc.binary_join_element_wise(f"{attribute.name} = ", digits, ""), otherwise)
 
 

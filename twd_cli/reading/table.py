@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, Literal, cast
 
 import numpy as np
-import pandas as pd
 
 from twd_cli.core.batch import Batch, joined
 from twd_cli.core.counts import Column
+from twd_cli.data_frame import DataFrame
 from twd_cli.errors import InputError, UsageError
 from twd_cli.limits import HEAD_ROWS
 from twd_cli.options import FilePath, Label, Names, TableOptions, WeightedOptions, split_names
@@ -21,11 +21,12 @@ from twd_cli.reading.faults import BadCells, Rejects
 from twd_cli.reading.layout.header import Content
 from twd_cli.reading.text.text_file import TextFile
 from twd_cli.reading.typed.arff import arff_file
-from twd_cli.reading.typed.typed_file import PARQUET, TypedFile, parquet_files
+from twd_cli.reading.typed.parquet import PARQUET, parquet_files
+from twd_cli.reading.typed.typed_file import TypedFile
 from twd_cli.reading.typed.workbook import WORKBOOKS, WorkbookFile
 from twd_cli.words import flag_name, listed, quoted
 
-TableSource = FilePath | pd.DataFrame | Sequence[FilePath]
+TableSource = FilePath | DataFrame | Sequence[FilePath]
 
 File = TextFile | TypedFile | WorkbookFile
 
@@ -44,7 +45,7 @@ class TableReader:
         self.rejects = Rejects(options.get("rejects") is not None)
         self.begun = False  # whether a pass over the rows has started
         self.files: list[File] = []
-        if isinstance(source, pd.DataFrame):
+        if isinstance(source, DataFrame):
             self.files.append(TypedFile(source, options, content))
         else:
             several: list[Any] = list(source) if isinstance(source, list | tuple) else [source]

@@ -1,16 +1,14 @@
 """What a chart shows, apart from how it is drawn. Only the HTML report draws them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from twd_cli.core.arrays import Floats, Ints
 
 Numbers: TypeAlias = Sequence[float] | Floats | Ints
 
 
-@dataclass(frozen=True)
-class Bars:
+class Bars(NamedTuple):
     """One horizontal bar for each label, from the top down."""
 
     title: str
@@ -22,16 +20,14 @@ class Bars:
     highlight: int | None = None
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(NamedTuple):
     label: str
     x: Numbers
     y: Numbers
     is_joined: bool = True
 
 
-@dataclass(frozen=True)
-class Curves:
+class Curves(NamedTuple):
     title: str
     x_axis: str
     y_axis: str
@@ -42,8 +38,7 @@ class Curves:
     is_small: bool = False
 
 
-@dataclass(frozen=True)
-class HeatMap:
+class HeatMap(NamedTuple):
     title: str
     rows: Sequence[str]
     columns: Sequence[str]
@@ -51,8 +46,7 @@ class HeatMap:
     marked: Ints  # [row, any] columns to outline
 
 
-@dataclass(frozen=True)
-class RegionMap:
+class RegionMap(NamedTuple):
     """The regions over probability: a line for two classes, a triangle for three."""
 
     title: str
@@ -63,8 +57,7 @@ class RegionMap:
     names: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
-class Flow:
+class Flow(NamedTuple):
     """Rows through stages: how many leave at each, by outcome. The rest go on."""
 
     title: str
@@ -73,8 +66,7 @@ class Flow:
     leaving: Floats | Ints  # [stage, outcome]
 
 
-@dataclass(frozen=True)
-class Mix:
+class Mix(NamedTuple):
     """One bar for each label, made of parts."""
 
     title: str
@@ -83,8 +75,7 @@ class Mix:
     shares: Floats  # [label, part] of the rows
 
 
-@dataclass(frozen=True)
-class AmountMap:
+class AmountMap(NamedTuple):
     """The regions over the second class's probability and one amount."""
 
     title: str
@@ -97,8 +88,7 @@ class AmountMap:
     ]  # [point, class] and [column][point] → regions
 
 
-@dataclass(frozen=True)
-class ThenAndNow:
+class ThenAndNow(NamedTuple):
     """Two bars of shares for each label."""
 
     title: str

@@ -1,52 +1,71 @@
 """CSV: one section, every row, full precision."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from twd_cli.core.arrays import Texts, text_bytes
-from twd_cli.errors import UsageError
-from twd_cli.render.document import Document, Field, Table
-from twd_cli.render.lines import LineFormat, is_text, number_texts
+from twd_cli.core.digits import digit_spans
+from twd_cli.core.spans import Spans
+from twd_cli.render.document import Field, Table
+from twd_cli.render.lines import LineFormat, Maker, bare_numbers, is_text
 from twd_cli.words import FORMULA
 
-
-def render_csv(document: Document, show: Sequence[str], jobs: int | None) -> Iterator[bytes | memoryview]:
-    if len(show) > 1:
-        raise UsageError("CSV holds one section at a time.", "Give --show one name, or use --format json.")
-    name = show[0] if show else document.for_csv
-    return csv_chunks(document.data_section(name).parts(), name, jobs)
+FORMULA_MARKS = b"=@(|!"  # no cell that a spreadsheet would run lacks them all
 
 
-def csv_chunks(parts: Iterator[Table], name: str, jobs: int | None) -> Iterator[bytes | memoryview]:
-    first = next(parts, None)
-    if first is None or not first.csv_fields():
-        raise UsageError(f"The section '{name}' has no table to write as CSV.")
+def csv_chunks(parts: Iterator[Table], jobs: int | None) -> Iterator[bytes | memoryview]:
+    first = next(parts)
     header = escape(pa.array(list(first.csv_fields()), pa.string()))
     yield (",".join(header.to_pylist()) + "\n").encode()
-    yield from LineFormat(_line, _cells, ",").lines(chain([first], parts), jobs)
+    yield from LineFormat(_line, _cells, ends_in_separator=True).lines(chain([first], parts), jobs)
 
 
-def _line(table: Table) -> list[Field]:
-    return [f if f.written is None else replace(f, values=f.written) for f in table.csv_fields().values()]
+def _line(table: Table) -> list[Field | Maker]:
+    """Neighbouring columns that can go out as they came in are one part."""
+    fields = [f if f.written is None else replace(f, values=f.written) for f in table.csv_fields().values()]
+    if (verbatim := table.verbatim) is None:
+        return list(fields)
+    as_they_lie = {id(cells): column for column, cells in enumerate(verbatim.columns) if _is_plain(cells)}
+    parts: list[Field | range] = []
+    for field in fields:
+        if field.index is not None or (column := as_they_lie.get(id(field.values))) is None:
+            parts.append(field)
+        elif parts and isinstance(run := parts[-1], range) and run.stop == column:
+            parts[-1] = range(run.start, column + 1)
+        else:
+            parts.append(range(column, column + 1))
+    return [partial(verbatim.spans, part) if isinstance(part, range) else part for part in parts]
 
 
-def _cells(values: pa.Array, field: Field) -> Texts:
+def _is_plain(cells: Texts) -> bool:
+    data = text_bytes(cells)
+    return not any(mark in data for mark in b',"' + FORMULA_MARKS)
+
+
+def _cells(values: pa.Array, field: Field) -> list[Spans]:
+    """Each with a comma after it."""
+    prefix = [Spans.constant(field.prefix)] if field.prefix else []
+    if (numbers := bare_numbers(values, field)) is not None:
+        return [*prefix, digit_spans(numbers, plain_wholes=field.raw, with_comma=True)]
+    values = field.printed(values)
     if pa.types.is_list(values.type):
         values = pc.binary_join(values.cast(pa.list_(pa.string())), ",")
-    if field.written is not None:
-        return values
-    texts = escape(values) if is_text(values) else number_texts(values, field)
-    return texts.fill_null("") if texts.null_count else texts
+    if not is_text(values):
+        values = replace(field, values=values, index=None).typed().cast(pa.string())
+    elif field.written is None:
+        values = escape(values)
+    return [Spans.each(values.fill_null("") if values.null_count else values), Spans.constant(",")]
 
 
 def escape(cells: Texts) -> Texts:
     """Quote what needs it, and keep a spreadsheet from running a cell."""
     data = text_bytes(cells)
-    may_run = any(mark in data for mark in b"=@(|!")
+    may_run = any(mark in data for mark in FORMULA_MARKS)
     if may_run:
         cells = pc.replace_substring_regex(cells, f"^({FORMULA})", r"'\1")
     # A spreadsheet that splits on semicolons would start a cell in the middle of x;=1+1.

@@ -4,14 +4,19 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
-from typing import Any, Protocol, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from twd_cli.core.arrays import Bools, Ints, Texts
+from twd_cli.core.typed_cells import MIXED, as_written
+from twd_cli.core.verbatim import Verbatim
 from twd_cli.render.chart_data import Chart
+
+if TYPE_CHECKING:
+    from pandas import Series
 
 Value = TypeVar("Value")
 Lazy: TypeAlias = Value | Callable[[], Value]  # worked out only if the format asks for it
@@ -38,8 +43,10 @@ class Field:
     prose: bool = False  # may be wrapped to fit
     prefix: str = ""  # written before each whole number, as in X1
     missing: str = "–"  # what people see in place of None
-    raw: bool = False  # cells as the user wrote them: JSON has null for an empty one or "?"
-    original: pd.Series | None = None  # for a DataFrame: the input's own column, with its index and type
+    raw: bool = False  # the user's own cells, which may be typed. JSON has null for an empty one or "?"
+    # The input's own column with its own type: a DataFrame's with its index, or a way to get a Parquet
+    # file's.
+    original: "Series[Any] | Callable[[], pa.Array] | None" = None
     written: Texts | None = None  # `values` as CSV already has them
 
     def array(self) -> pa.Array:
@@ -48,6 +55,19 @@ class Field:
         if isinstance(self.values, np.ndarray) and self.values.dtype != object:
             return pa.array(self.values, from_pandas=True)
         return pa.array([float(v) if isinstance(v, Fraction) else v for v in self.values], from_pandas=True)
+
+    def printed(self, values: pa.Array) -> pa.Array:
+        """Some of its values, with the user's typed cells as a person would write them."""
+        return as_written(values) if self.raw else values
+
+    def typed(self) -> pa.Array:
+        """[row] its value, for a format that has types."""
+        if callable(self.original):
+            return self.original()
+        values = self.spelt_out().array()
+        if self.prefix:
+            return pc.binary_join_element_wise(self.prefix, values.cast(pa.string()), "")
+        return as_written(values) if values.type == MIXED else values
 
     def spelt_out(self) -> "Field":
         """With a value for each row, and no index."""
@@ -73,6 +93,7 @@ class Table:
     # What the rows are, if people should see only the first few; or the largest, where there is a `size`.
     noun: str | None = None
     size: Ints | None = None
+    verbatim: Verbatim | None = None  # the lines that some fields' values were read from
 
     def __len__(self) -> int:
         return len(self.fields[0])

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
@@ -10,12 +11,15 @@ from twd_cli.errors import UsageError, missing_extra
 from twd_cli.words import listed, printable
 
 if TYPE_CHECKING:
-    from twd_cli.render.document import Document
+    from twd_cli.render.document import Document, Table
 
-FORMATS = ("table", "csv", "json", "markdown", "latex", "html", "svg", "pdf")
+FORMATS = ("table", "csv", "parquet", "json", "markdown", "latex", "html", "svg", "pdf")
+BINARY = ("parquet", "pdf")
 EXTENSIONS = {
     ".txt": "table",
     ".csv": "csv",
+    ".parquet": "parquet",
+    ".pq": "parquet",
     ".json": "json",
     ".md": "markdown",
     ".markdown": "markdown",
@@ -29,7 +33,6 @@ UNWRITTEN = (
     ".xlsx",
     ".xls",
     ".ods",
-    ".parquet",
     ".feather",
     ".arrow",
     ".tsv",
@@ -67,9 +70,13 @@ def render(
     check_format(format)
     check_sections(show, list(document.sections))
     if format == "csv":
-        from twd_cli.render.csv import render_csv
+        from twd_cli.render.csv import csv_chunks
 
-        return render_csv(document, show, jobs)
+        return csv_chunks(_one_section(document, show, "CSV"), jobs)
+    if format == "parquet":
+        from twd_cli.render.parquet import parquet_chunks
+
+        return parquet_chunks(_one_section(document, show, "Parquet"), jobs)
     if format == "json":
         from twd_cli.render.json import render_json
 
@@ -113,6 +120,19 @@ def render(
     from twd_cli.render.html import render_html
 
     return render_html(*page)
+
+
+def _one_section(document: "Document", show: Sequence[str], format: str) -> Iterator["Table"]:
+    if len(show) > 1:
+        raise UsageError(
+            f"{format} holds one section at a time.", "Give --show one name, or use --format json."
+        )
+    name = show[0] if show else document.for_csv
+    parts = document.data_section(name).parts()
+    first = next(parts, None)
+    if first is None or not first.csv_fields():
+        raise UsageError(f"The section '{name}' has no table to write as {format}.")
+    return chain([first], parts)
 
 
 def check_format(format: str) -> None:

@@ -3,7 +3,6 @@
 import pandas as pd
 
 from twd_cli.render.document import Field, Section, Table
-from twd_cli.render.lines import number_texts
 
 
 def as_frame(section: Section) -> pd.DataFrame:
@@ -16,11 +15,11 @@ def as_frame(section: Section) -> pd.DataFrame:
 
 def _part(table: Table) -> tuple[pd.DataFrame, bool]:
     def column(field: Field) -> object:
-        if field.original is not None:
+        if isinstance(field.original, pd.Series):
             return field.original.array.copy()
-        values = field.spelt_out().array()
-        return (number_texts(values, field) if field.prefix else values).to_pandas().array
+        # A float could not hold every digit of a long id.
+        return field.typed().to_pandas(integer_object_nulls=field.raw).array
 
-    index = next((field.original.index for field in table.fields if field.original is not None), None)
+    index = next((f.original.index for f in table.fields if isinstance(f.original, pd.Series)), None)
     columns = {name: column(field) for name, field in table.csv_fields().items()}
     return pd.DataFrame(columns, index=index, copy=False), index is not None

@@ -130,7 +130,11 @@ def _text_columns(section: Section, limit: int) -> tuple[list[TextColumn], list[
         values, marks = values or [[] for _ in fields], marks or [[] for _ in fields]
         for field, so_far, marked in zip(fields, values, marks, strict=True):
             at = rows if field.index is None else field.index[rows]
-            so_far += field.values(at) if callable(field.values) else field.array().take(at).to_pylist()
+            so_far += (
+                field.values(at)
+                if callable(field.values)
+                else field.printed(field.array().take(at)).to_pylist()
+            )
             marked += [] if field.marked is None else field.marked[at].tolist()
         shown += len(rows)
         if len(rows) < len(table):

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from math import isfinite
 from typing import Any
@@ -11,8 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from twd_cli.core.arrays import Texts, text_buffer
+from twd_cli.core.digits import digit_spans, float_texts
+from twd_cli.core.spans import Spans
 from twd_cli.render.document import Document, Field, Stream, Table, now
-from twd_cli.render.lines import LineFormat, is_text, number_texts
+from twd_cli.render.lines import LineFormat, bare_numbers, is_text
 from twd_cli.words import MISSING
 
 SCHEMA = 1
@@ -77,18 +80,21 @@ def _object(tree: Mapping[str, Any]) -> Iterator[str | Field]:
     yield "}"
 
 
-def _cells(values: pa.Array, field: Field) -> Texts:
-    if is_text(values):
+def _cells(values: pa.Array, field: Field) -> list[Spans]:
+    values = replace(field, values=values, index=None).typed() if field.prefix else field.printed(values)
+    if (numbers := bare_numbers(values, field)) is not None and np.isfinite(numbers).all():
+        return [digit_spans(numbers)]
+    if numbers is not None:
+        texts = float_texts(numbers)
+    elif is_text(values):
         if field.raw:
             values = pc.if_else(pc.is_in(values, pa.array(MISSING)), None, values)
         texts = _strings(values.cast(pa.string()))
     elif pa.types.is_nested(values.type):
         texts = pa.array(map(_dumps, values.to_pylist()), pa.string())
     else:
-        texts = number_texts(values, field)
-        if field.prefix:
-            texts = _strings(texts)
-    return texts.fill_null("null")
+        texts = values.cast(pa.string())
+    return [Spans.each(texts.fill_null("null"))]
 
 
 def _strings(texts: Texts) -> Texts:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,6 @@ from twd_cli.core.batch import Batch, GroupedRows
 from twd_cli.core.bill import Bill
 from twd_cli.core.costs import CostMatrix, Stance
 from twd_cli.core.decisions import Decisions
-from twd_cli.core.typed_cells import as_written
 from twd_cli.decisions.cost_sheet import CostSheet
 from twd_cli.render.chart_data import AmountMap, Chart, Curves, Line, RegionMap
 from twd_cli.render.document import Field, Section, Table, own
@@ -120,9 +120,13 @@ def input_fields(batch: Batch) -> list[Field]:
     """The user's columns, passed through."""
     fields = []
     for position, (name, array) in enumerate(zip(batch.names, batch.arrays, strict=True)):
-        original = None if batch.frame is None else batch.frame.iloc[:, position]
+        original = (
+            batch.original and partial(batch.original, name)
+            if batch.frame is None
+            else batch.frame.iloc[:, position]
+        )
         coded = isinstance(array, pa.DictionaryArray)
-        cells, index = (array.dictionary, array.indices.to_numpy()) if coded else (as_written(array), None)
+        cells, index = (array.dictionary, array.indices.to_numpy()) if coded else (array, None)
         fields.append(Field(name, cells, name, ("input", name), index, raw=True, original=original))
     return fields
 
@@ -135,9 +139,8 @@ def grouped_rows(parts: Iterable[GroupedRows], added: Callable[[Ints], Sequence[
             records, fields = part.records, [*input_fields(part.records), *added(part.group)]
             if part.record is not None:
                 fields = [field.spelt_out() for field in fields]
-        yield Table(
-            fields if part.record is None else [replace(field, index=part.record) for field in fields], "rows"
-        )
+        shown = fields if part.record is None else [replace(field, index=part.record) for field in fields]
+        yield Table(shown, "rows", verbatim=part.records.verbatim)
 
 
 def against_baseline(baseline: tuple[int, Fraction | float], costs: CostMatrix) -> str:

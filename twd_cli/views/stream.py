@@ -53,7 +53,9 @@ def stream_document(
     closing: Callable[[], Sequence[str]] = list,
 ) -> Document:
     def parts() -> Iterator[Table]:
-        return (Table([*input_fields(part.scored.batch), *added(part)], "rows") for part in outcome.batches())
+        for part in outcome.batches():
+            batch = part.scored.batch
+            yield Table([*input_fields(batch), *added(part)], "rows", verbatim=batch.verbatim)
 
     def afterword() -> list[str]:
         finding = [_finding(outcome)] if outcome.totals.bill.rows else []

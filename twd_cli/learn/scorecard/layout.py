@@ -123,7 +123,7 @@ def _coarsened(attribute: Levels, conditions: Sequence[Condition]) -> tuple[Leve
     if attribute.cuts is None:
         return attribute, np.arange(attribute.size)
     needed, intervals = np.zeros(len(attribute.cuts), dtype=bool), np.arange(attribute.intervals)
-    needed[equal_frequency_gaps(intervals, cast(Ints, attribute.support)[intervals], KEPT_BINS)] = True
+    needed[equal_frequency_gaps(np.cumsum(cast(Ints, attribute.support)[intervals]), KEPT_BINS)] = True
     for own in conditions:
         needed |= np.diff(own.allows[intervals])
     firsts = np.flatnonzero(np.concatenate([[True], needed, [True] * (attribute.size - attribute.intervals)]))

@@ -6,7 +6,6 @@ pandas parses them; only the shapes and the order are ours.
 import re
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -50,8 +49,10 @@ def days_of(texts: Texts, day_first: bool) -> Floats:
 
 
 def days_by_format(texts: Texts, format: str) -> Floats:
+    import pandas as pd
+
     try:
         moments = pd.to_datetime(texts.to_pandas(), format=format, errors="coerce", utc=True)
     except (ValueError, re.error) as error:
         raise UsageError(f"--date-format takes codes such as %d/%m/%Y, not {quoted(format)}.") from error
-    return np.array(typed_days(pa.Array.from_pandas(moments)))
+    return np.array(typed_days(pa.array(moments.dt.tz_localize(None).to_numpy(), from_pandas=True)))

@@ -1,6 +1,7 @@
 """The cells of a new table, read as the kinds that a model's training table had."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Self
 
@@ -8,21 +9,24 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from twd_cli.core.arrays import Texts
 from twd_cli.core.batch import Batch
 from twd_cli.core.counts import Column
-from twd_cli.core.typed_cells import is_date_type, is_number_type, typed_days, typed_numbers
+from twd_cli.core.measures import Measures
+from twd_cli.core.typed_cells import CODED, is_date_type, is_number_type, typed_days, typed_numbers
 from twd_cli.errors import InputError
 from twd_cli.models.levels import Levels
 from twd_cli.models.model import Model
 from twd_cli.options import Names, split_names
 from twd_cli.reading.cells.read import CellReader
 from twd_cli.reading.cells.values import is_missing, text_keys
-from twd_cli.reading.faults import Rejects, refuse_cells
+from twd_cli.reading.faults import BadCells, Rejects, refuse_cells
 from twd_cli.reading.table import TableReader
 from twd_cli.words import percent, quoted
 
 FEED_ROWS, FEWEST_FEED_ROWS = 1000, 50  # on which a broken feed is noticed
 BROKEN_SHARE, USUAL_SHARE = 0.9, 0.05  # of rows with a gap or a new value: now, and in training
+MOST_USUAL_WORDS = 300  # among the first rows; of more, a batch is sure to have others
 
 
 class NewCells:
@@ -56,6 +60,13 @@ class NewCells:
         for name, attribute in self.attributes.items():
             if attribute.kind.is_ordered:
                 table.spelling.study(first.column(name))
+        is_long = len(table.head) > FEED_ROWS
+        words = [name for name, own in self.attributes.items() if is_long and not own.kind.is_ordered]
+        self._usual: dict[str, tuple[Texts, Column]] = {}  # the first rows' spellings, and how they are read
+        for raw in map(first.column, words):
+            if len(raw.values) <= MOST_USUAL_WORDS:
+                with suppress(BadCells):
+                    self._usual[raw.name] = raw.values, self.of_column(raw)
 
     def of_batch(self, batch: Batch) -> list[Column]:
         """Under the model's names for them."""
@@ -63,7 +74,10 @@ class NewCells:
             Column(name, pa.nulls(1, pa.string()), np.zeros(len(batch), np.int8)) for name in self.absent
         ]
         return blanks + [
-            self._numbers_alone(name, batch) or self.of_column(batch.column(name)) for name in self.attributes
+            self._numbers_alone(name, batch)
+            or self._usual_words(name, batch)
+            or self.of_column(batch.column(name))
+            for name in self.attributes
         ]
 
     def of_column(self, raw: Column) -> Column:
@@ -97,15 +111,26 @@ class NewCells:
         elif kind.name == "number" and is_number_type(cells.type):
             numbers = typed_numbers(cells)
         elif kind.name == "number" and cells.type == pa.string() and kind.unit != "%":
-            numbers = self._reader.plain_numbers(pc.if_else(is_missing(cells), None, cells))
+            numbers = self._reader.plain_numbers(cells)
+            if numbers is None:
+                numbers = self._reader.plain_numbers(pc.if_else(is_missing(cells), None, cells))
         if numbers is None:
             return None
         numbers = (
             np.where(self._reader.are_missing(numbers), np.nan, numbers) if self._reader.missing else numbers
         )
-        return Column(
-            self.attributes[name].name, pa.nulls(len(cells), pa.string()), np.arange(len(cells)), numbers
-        )
+        return Measures.of_entries(self.attributes[name].name, numbers)
+
+    def _usual_words(self, name: str, batch: Batch) -> Column | None:
+        """Most batches spell their words just as the first rows do, and those are read only once."""
+        cells = batch.array(name)
+        if (usual := self._usual.get(name)) is None or cells.type not in (pa.string(), CODED):
+            return None
+        places = pc.index_in(cells.dictionary if cells.type == CODED else cells, value_set=usual[0])
+        if places.null_count:
+            return None
+        codes = places.to_numpy()
+        return replace(usual[1], codes=codes.take(cells.indices.to_numpy()) if cells.type == CODED else codes)
 
     def refuse_broken_feed(self, table: TableReader) -> None:
         """Stop if nearly every first row lacks a value that nearly every training row had."""

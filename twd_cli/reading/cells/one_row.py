@@ -10,7 +10,6 @@ from math import nan
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from twd_cli.errors import InputError
 from twd_cli.models.levels import Levels
@@ -68,6 +67,8 @@ class RowReader:
                 f"The row's {quoted(attribute.name)} is a {type(cell).__name__}, and not one value."
             )
         if (found := self._known.get(key)) is None:
+            import pandas as pd
+
             table = TableReader(pd.DataFrame({attribute.name: [cell]}), {}, "new rows")
             try:
                 (column,) = NewCells(table, [attribute], self._missing, self._exact).of_batch(table.head)

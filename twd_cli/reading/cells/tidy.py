@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow.compute as pc
 
-from twd_cli.core.arrays import Bools, Texts, text_bytes
+from twd_cli.core.arrays import Bools, Texts, text_buffer, text_bytes
 from twd_cli.words import FORMULA
 
 BLANKS = " \t\x1a\u00a0\u200b\u3000\ufeff"
@@ -21,11 +21,21 @@ def has_cells(arrays: Sequence[Texts]) -> Bools | None:
     return filled
 
 
+def is_tidy(data: bytes) -> bool:
+    """Whether no cell of this text can need `tidy`."""
+    return data.isascii() and not any(mark in data for mark in b" \t\x1a'")
+
+
 def tidy(cells: Texts) -> Texts:
-    """Drop the spaces around cells, and the apostrophe that keeps a spreadsheet from running one."""
-    data = text_bytes(cells)
+    """Drop the spaces around cells, and the apostrophe that keeps a spreadsheet from running one.
+
+    Where there is nothing to drop, it gives the very same array.
+    """
+    data, tidied = text_bytes(cells), cells
     if not data.isascii():
-        cells = pc.utf8_trim(cells, BLANKS)
+        tidied = pc.utf8_trim(cells, BLANKS)
     elif any(blank in data for blank in b" \t\x1a"):
-        cells = pc.ascii_trim(cells, " \t\x1a")
-    return pc.replace_substring_regex(cells, f"^'({FORMULA})", r"\1") if b"'" in data else cells
+        tidied = pc.ascii_trim(cells, " \t\x1a")
+    if b"'" in data:
+        tidied = pc.replace_substring_regex(tidied, f"^'({FORMULA})", r"\1")
+    return cells if len(text_buffer(tidied)) == len(data) else tidied

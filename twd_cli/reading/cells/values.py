@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from twd_cli.core.arrays import Ints, Texts, as_texts, first_positions, text_bytes
+from twd_cli.core.arrays import Ints, Texts, as_texts, first_positions, recoded, text_bytes
 from twd_cli.core.counts import Column
-from twd_cli.core.typed_cells import float_texts
+from twd_cli.core.digits import float_texts
 from twd_cli.errors import InputError
 from twd_cli.reading.cells.numbers import ANY_NUMBER, as_floats, matches, number_keys, with_point
 from twd_cli.reading.cells.tidy import BLANKS
@@ -134,7 +134,7 @@ def merge_spellings(column: Column, mode: str | None, source: str, notes: list[s
         some = listed(map(quoted, spellings.to_pylist()), 3)
         notes.append(f"In {quoted(column.name)}, read {some} as one number; --text keeps them apart.")
     kept = None if column.numbers is None else numbers[first]
-    return replace(column, values=values.take(first), codes=same.take(column.codes), numbers=kept)
+    return replace(column, values=values.take(first), codes=recoded(column.codes, same), numbers=kept)
 
 
 def _word_keys(words: Texts, mode: str | None, name: str, source: str, notes: list[str]) -> Texts:

@@ -1,6 +1,7 @@
 """A decision table read whole: counted, with its values normalised and its classes matched to the costs."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
@@ -13,6 +14,7 @@ from twd_cli.core.arrays import Bools, Floats, first_positions
 from twd_cli.core.batch import Place
 from twd_cli.core.counts import Column, Counts, merge
 from twd_cli.core.kinds import CATEGORY, NUMBER
+from twd_cli.core.measures import Measures
 from twd_cli.core.roles import Carried, Role, Roles, TableFacts
 from twd_cli.errors import InputError, UsageError
 from twd_cli.limits import MAX_CLASSES
@@ -24,6 +26,7 @@ from twd_cli.reading.cells.read import CellReader
 from twd_cli.reading.cells.spelling import Spelling
 from twd_cli.reading.cells.values import match_labels, merge_spellings, narrow_digits
 from twd_cli.reading.counting.find_roles import find_roles
+from twd_cli.reading.counting.measuring import Measuring
 from twd_cli.reading.counting.raw_counts import RawCounts, check_total, count_file, no_class, too_many_classes
 from twd_cli.reading.faults import BadCells
 from twd_cli.reading.table import TableReader
@@ -41,6 +44,7 @@ class DecisionTable:
     notes: tuple[str, ...]
     memo: Memo | None  # of the first file's lines
     cuts: Mapping[str, Floats] | None = None  # by which `counts` has been binned
+    measuring: Measuring | None = None
 
     @property
     def facts(self) -> TableFacts:
@@ -94,18 +98,32 @@ ReadAttributes = Callable[
 
 
 def count_table(
-    table: TableReader, carried: Carried = (), read: ReadAttributes | None = None
+    table: TableReader, carried: Carried = (), read: ReadAttributes | None = None, to_bin: bool = False
 ) -> DecisionTable:
-    """The attributes' kinds are settled from the table itself, unless they are `read` some other way."""
-    roles = find_roles(table, carried)
-    found = _count(table, roles)
+    """The attributes' kinds are settled from the table itself, unless they are `read` some other way.
+
+    With `to_bin`, an attribute may come as Measures.
+    """
+    roles, read = find_roles(table, carried), read or partial(_guess_kinds, table, carried)
+    if to_bin and (measuring := Measuring.of(table, roles, CellReader(table.spelling, _missing(table)))):
+        found = _count(table, roles, measuring)
+        with suppress(InputError):  # the count of every spelling has the last word
+            whole = _read_sound_rows(table, roles, found, read)
+            if measuring.held_good(whole.counts):
+                return replace(whole, measuring=measuring)
+    return _read_sound_rows(table, roles, _count(table, roles), read)
+
+
+def _read_sound_rows(
+    table: TableReader, roles: Roles, found: RawCounts, read: ReadAttributes
+) -> DecisionTable:
     if not found.parts:
         raise table.no_rows()
-    raw = merge(found.parts)
+    raw, found.parts = merge(found.parts, table.options.get("jobs")), []
     check_total(raw.weights)
     while True:
         try:
-            return _read(table, roles, found, raw, read or partial(_guess_kinds, table, carried))
+            return _read(table, roles, found, raw, read)
         except BadCells as fault:
             table.set_aside(fault)
             column = next(c for c in (*raw.attributes, raw.decision, *raw.carried) if c.name == fault.column)
@@ -114,15 +132,15 @@ def count_table(
                 raise table.no_rows() from None
 
 
-def _count(table: TableReader, roles: Roles) -> RawCounts:
+def _count(table: TableReader, roles: Roles, measuring: Measuring | None = None) -> RawCounts:
     table.begun = True
     if table.options.get("scheduler"):
         from twd_cli.reading.counting.cluster import count_on_cluster
 
         return count_on_cluster(table, roles)
-    found = RawCounts()
+    found = RawCounts(keeps_rows=measuring is not None)
     for file, names in zip(table.files, table.file_names, strict=True):
-        found.extend(own := count_file(table.options, table.rejects, file, names, roles))
+        found.extend(own := count_file(table.options, table.rejects, file, names, roles, None, measuring))
         if file is table.files[0] and table.reread:  # a memo is large, so only one is kept
             found.memo = own.memo
     return found
@@ -147,6 +165,9 @@ def _read(
         raise too_many_classes(roles.decision)
 
     columns, value_notes = read(raw)
+    for position, spelt in enumerate(raw.attributes):
+        if isinstance(spelt, Measures):
+            columns[position] = Measures.beside(columns[position], spelt.bare)
     reader, mode = CellReader(table.spelling, _missing(table)), table.options.get("values")
     carried = (
         read_carried(column, role, raw.weights, reader, mode)

@@ -1,6 +1,9 @@
 """Batches of rows into raw Counts. A file, a stream, threads and a cluster all count this way."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
+from math import prod
 
 import numpy as np
 import pyarrow.compute as pc
@@ -15,15 +18,18 @@ from twd_cli.limits import MAX_CLASSES, MAX_ROWS
 from twd_cli.options import TableOptions
 from twd_cli.reading.cells.numbers import ANY_NUMBER, EITHER_WAY, matches, with_point
 from twd_cli.reading.cells.values import is_missing, label_keys
+from twd_cli.reading.counting.measuring import Measuring
 from twd_cli.reading.faults import BadCells, Rejects, refuse_cells
 from twd_cli.reading.table import File
 from twd_cli.reading.text.memo import Lines, Memo
 from twd_cli.reading.text.text_file import ByteRange, TextFile
+from twd_cli.reading.typed.typed_file import TypedFile
+from twd_cli.reading.typed.workbook import WorkbookFile
 from twd_cli.threads import ordered_map
 from twd_cli.words import quoted
 
 MOST_CLASS_SPELLINGS = 4 * MAX_CLASSES
-FEWEST_TO_COMPACT = 1 << 21
+FEWEST_TO_COMPACT = 1 << 20
 
 
 @dataclass
@@ -33,6 +39,7 @@ class RawCounts:
     parts: list[Counts] = field(default_factory=list)
     first_seen: dict[str, Place] = field(default_factory=dict)  # by class
     memo: Memo | None = None  # the first file's, for a second pass
+    keeps_rows: bool = False  # whether they are too unlike for adding up equal ones to be worth it
     _loose: int = 0
     _compact: int = 0
 
@@ -40,7 +47,7 @@ class RawCounts:
         self.parts.append(counts)
         self._loose += len(counts.weights)
         # Compacting only when the entries have doubled keeps time linear, and memory in step with the groups.
-        if self._loose > max(self._compact, FEWEST_TO_COMPACT):
+        if self._loose > max(self._compact, FEWEST_TO_COMPACT) and not self.keeps_rows:
             self.parts = [merge(self.parts).compact()]
             self._loose, self._compact = 0, len(self.parts[0].weights)
 
@@ -63,31 +70,58 @@ def count_file(
     names: tuple[str, ...],
     roles: Roles,
     part: ByteRange | None = None,
+    measuring: Measuring | None = None,
 ) -> RawCounts:
     """A file's rows, or a range's. Entries with no class or no weight are still in it."""
-    raw = RawCounts()
-    if isinstance(file, TextFile):
+    raw = RawCounts(keeps_rows=measuring is not None)
+    if isinstance(file, TextFile) and measuring is None:
         raw.memo = file.new_memo(roles.uses(names[0]))
-    blocks = file.lines(raw.memo, part) if isinstance(file, TextFile) else map(Lines, file.batches())
+    blocks = file.lines(raw.memo, part) if isinstance(file, TextFile) else map(Lines, _batches(file))
     remembered = _Remembered(raw)
 
     def counted(lines: Lines) -> tuple[Lines, Counts | None]:
         sound = rejects.sound(
-            replace(lines.batch, names=names), lambda rows: (rows, _entries(rows, roles, options))
+            replace(lines.batch, names=names), lambda rows: (rows, _entries(rows, roles, options, measuring))
         )
         return (lines, None) if sound is None else (lines._replace(batch=sound[0]), sound[1])
 
     # A memo leaves too little work here to be worth another thread.
     jobs = 1 if raw.memo else options.get("jobs")
-    for (batch, order), counts in ordered_map(counted, blocks, jobs):
-        if counts is not None:
-            _note_classes(batch, counts, raw.first_seen)
-        if order is not None:
-            remembered.add(counts, order)
-        elif counts is not None:
-            raw.add(counts)
+
+    def unremembered() -> Iterator[Counts]:
+        for (batch, order), counts in ordered_map(counted, blocks, jobs):
+            if counts is not None:
+                _note_classes(batch, counts, raw.first_seen)
+            if order is not None:
+                remembered.add(counts, order)
+            elif counts is not None:
+                yield counts
+
+    is_plain = raw.memo is None and measuring is None
+    for counts in ordered_map(_added_up, _bundles(unremembered()), jobs) if is_plain else unremembered():
+        raw.add(counts)
     remembered.settle()
     return raw
+
+
+def _bundles(parts: Iterable[Counts]) -> Iterator[list[Counts]]:
+    """Where there are so few kinds of row that they must repeat, enough parts for a thread to add up."""
+    held: list[Counts] = []
+    for part in parts:
+        held.append(part)
+        kinds = prod(len(column.values) for column in (*part.attributes, part.decision, *part.carried))
+        if kinds > FEWEST_TO_COMPACT or sum(len(own.weights) for own in held) >= FEWEST_TO_COMPACT:
+            yield held
+            held = []
+    yield from [held] if held else []
+
+
+def _added_up(parts: list[Counts]) -> Counts:
+    return parts[0] if len(parts) == 1 else merge(parts).compact()
+
+
+def _batches(file: TypedFile | WorkbookFile) -> Iterator[Batch]:
+    return file.batches(for_counting=True) if isinstance(file, TypedFile) else file.batches()
 
 
 class _Remembered:
@@ -117,7 +151,7 @@ class _Remembered:
             self._raw.add(records.take(repeated, (records.weights * repeats)[repeated]))
 
 
-def _entries(batch: Batch, roles: Roles, options: TableOptions) -> Counts:
+def _entries(batch: Batch, roles: Roles, options: TableOptions, measuring: Measuring | None) -> Counts:
     decision = batch.column(roles.decision)
     if len(decision.values) > MOST_CLASS_SPELLINGS:
         raise too_many_classes(roles.decision)
@@ -126,7 +160,8 @@ def _entries(batch: Batch, roles: Roles, options: TableOptions) -> Counts:
         raise no_class(roles.decision, decision.values.filter(unlabelled))
     weights = np.ones(len(batch), np.int64) if roles.count is None else _weights(batch, roles.count, options)
     carried = tuple(batch.column(name) for _, name in roles.carried)
-    return Counts(tuple(map(batch.column, roles.attributes)), decision, weights, carried)
+    column = batch.column if measuring is None else partial(measuring.column, batch)
+    return Counts(tuple(map(column, roles.attributes)), decision, weights, carried)
 
 
 def _weights(batch: Batch, name: str, options: TableOptions) -> Ints:

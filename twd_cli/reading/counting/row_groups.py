@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow.compute as pc
 
-from twd_cli.core.arrays import Ints
+from twd_cli.core.arrays import Ints, cuts_below
 from twd_cli.core.batch import Batch, GroupedRows, joined
 from twd_cli.core.keys import GroupIndex
+from twd_cli.core.measures import Measures
 from twd_cli.reading.counting.decision_table import DecisionTable
 from twd_cli.reading.text.memo import Lines
 from twd_cli.reading.text.text_file import TextFile
@@ -23,7 +24,8 @@ class RowGroups:
         self._index = GroupIndex([attribute.take(first).coded for attribute in attributes], len(first))
         for spelt, attribute in zip(table.spelt, attributes, strict=True):
             recoding = np.full(len(spelt.values) + 1, -1, dtype=attribute.codes.dtype)
-            recoding[spelt.codes] = attribute.codes
+            told = np.isnan(spelt.bare) if isinstance(spelt, Measures) else slice(None)
+            recoding[spelt.codes[told]] = attribute.codes[told]
             self._recodings.append(recoding)
 
     def of(self, batch: Batch) -> Ints:
@@ -32,6 +34,13 @@ class RowGroups:
             recoding.take(pc.index_in(batch.cells(spelt.name), value_set=spelt.values).fill_null(-1))
             for spelt, recoding in zip(self.table.spelt, self._recodings, strict=True)
         ]
+        if (measuring := self.table.measuring) and (cuts := self.table.cuts):
+            for position, spelt in enumerate(self.table.spelt):
+                if spelt.name in measuring.names:
+                    bare = measuring.bare(batch.array(spelt.name))
+                    codes[position] = np.where(
+                        np.isnan(bare), codes[position], cuts_below(cuts[spelt.name], bare)
+                    )
         return self._index.find(codes, len(batch))
 
     def rows(self) -> Iterator[GroupedRows]:

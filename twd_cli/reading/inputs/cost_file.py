@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from twd_cli.core.costs import DEFERRALS, STATEMENTS, Action, CostMatrix, Stance, YaoCosts, statements
 from twd_cli.core.formulas import columns_of
 from twd_cli.core.typed_cells import as_written
+from twd_cli.data_frame import DataFrame
 from twd_cli.errors import InputError, UsageError
 from twd_cli.limits import MAX_CLASSES
 from twd_cli.options import TableOptions
@@ -217,8 +217,10 @@ def _as_yao(states: Sequence[str], actions: Sequence[str]) -> tuple[list[str], l
     )
 
 
-def with_labels_first(frame: pd.DataFrame) -> pd.DataFrame:
+def with_labels_first(frame: DataFrame) -> DataFrame:
     """A frame of costs as a file holds it. Its labels are its index, unless its first column has them."""
+    import pandas as pd
+
     if isinstance(frame.index, pd.RangeIndex) and not frame.index.name and not frame.empty:
         is_corner = _first_word(str(frame.columns[0])) in ("", "unnamed", *TRUTH_CORNERS, *ACTION_CORNERS)
         if is_corner or frame.dtypes.iloc[0].kind not in "iuf":

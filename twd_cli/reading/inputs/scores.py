@@ -31,7 +31,7 @@ from twd_cli.reading.faults import BadCells, BadRows, refuse_cells
 from twd_cli.reading.table import TableReader
 from twd_cli.words import MISSING, counted, figure, listed
 
-FLOAT_NOISE = 1e-6  # a sum this near to 1 is left as it is
+FLOAT_NOISE = 1.000001e-6  # a sum this near to 1 is left as it is, 0.999999 too
 ROUNDING = 1e-3
 MOST_ROUNDING = 0.05
 

@@ -6,13 +6,13 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow.compute as pc
 
 from twd_cli.amounts import as_fraction
 from twd_cli.core.batch import Batch
 from twd_cli.core.counts import Column
 from twd_cli.core.formulas import GRAMMAR, Formula, cost_from
+from twd_cli.data_frame import DataFrame
 from twd_cli.errors import InputError
 from twd_cli.options import FilePath, TableOptions
 from twd_cli.reading.cells.numbers import ANY_NUMBER, matches
@@ -34,7 +34,7 @@ class SideFile(NamedTuple):
 
 
 def open_side_file(
-    source: FilePath | pd.DataFrame, options: TableOptions, content: Content, own_layout: bool = False
+    source: FilePath | DataFrame, options: TableOptions, content: Content, own_layout: bool = False
 ) -> SideFile:
     """The table's layout flags do not apply, unless `own_layout`: two files seldom come from one program."""
     encoding = options.get("cost_encoding") or (options.get("encoding") if own_layout else None)

@@ -49,15 +49,17 @@ class Block:
             return np.flatnonzero(np.frombuffer(self.data, dtype=np.uint8) == LF)
         return np.asarray(holding * 16 + np.bitwise_count(self._feeds.take(holding) - 1))
 
-    def as_text(self) -> pa.Array:
-        """The block as an array of one string, not copied. Fails unless it is UTF-8."""
+    @cached_property
+    def text(self) -> pa.Array:
+        """The block as an array of one string, not copied."""
         bounds = pa.py_buffer(np.array([0, len(self.data)], dtype=np.int32))
-        text = pa.Array.from_buffers(pa.string(), 1, [None, bounds, pa.py_buffer(self.data)])
+        return pa.Array.from_buffers(pa.string(), 1, [None, bounds, pa.py_buffer(self.data)])
+
+    def check_utf8(self) -> None:
         try:
-            text.validate(full=True)
+            self.text.validate(full=True)
         except pa.ArrowInvalid:
             self.decoded()
-        return text
 
     def decoded(self) -> str:
         try:

@@ -169,7 +169,7 @@ class Memo:
 
     def _after_first_cell(self, block: Block, data: NDArray[np.uint8], bounds: Ints) -> Ints | None:
         """Each line's first separator, from which lines that differ only in their row name are equal."""
-        block.as_text()
+        block.check_utf8()
         lines, delimiter = _slices(data, bounds), self._layout.delimiter
         widths = pc.find_substring(lines, delimiter).to_numpy()
         if widths.min() < 0 or widths.max() > WIDEST_LINE:
@@ -185,9 +185,9 @@ class Memo:
     def _parse(self, block: Block, lines: pa.Array) -> list[pa.Array] | None:
         data = text_bytes(lines)
         if not data.isascii():
-            block.as_text()  # so that a bad byte is reported at its own line
-        arrays = parse_regular(replace(block, data=data), self._layout)
-        return arrays if arrays is not None and len(arrays[0]) == len(lines) else None
+            block.check_utf8()  # so that a bad byte is reported at its own line
+        batch = parse_regular(replace(block, data=data), self._layout)
+        return list(batch.arrays) if batch is not None and len(batch) == len(lines) else None
 
 
 def _windows(data: bytes, width: int) -> NDArray[np.void]:

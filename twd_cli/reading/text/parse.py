@@ -2,13 +2,14 @@
 
 Python's strict CSV reader is the authority on what a block holds and at which line it goes wrong.
 Arrow is much faster but forgives too much, so it gets only the blocks on which the two must agree.
+A block with no quotes and no uneven line is simply cut at its separators.
 """
 
 import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import chain
 from typing import Any
@@ -17,11 +18,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
-from twd_cli.core.arrays import Texts, text_buffer
+from twd_cli.core.arrays import Texts, as_texts, one_array, text_buffer
 from twd_cli.core.batch import Batch, Place
+from twd_cli.core.verbatim import Verbatim
 from twd_cli.errors import InputError
 from twd_cli.limits import MAX_RECORD_BYTES
-from twd_cli.reading.cells.tidy import BLANKS, has_cells, tidy
+from twd_cli.reading.cells.tidy import BLANKS, has_cells, is_tidy, tidy
 from twd_cli.reading.faults import Rejected
 from twd_cli.reading.text.blocks import QUOTE, Block, too_long
 from twd_cli.words import counted, quoted
@@ -114,30 +116,46 @@ def parse(block: Block, layout: Layout, rejected: dict[Place, Rejected] | None =
     def strict() -> tuple[list[int], list[list[str]]]:
         return _strict_rows(block, layout, rejected)
 
-    arrays = parse_regular(block, layout)
-    if arrays is None:
+    batch = parse_regular(block, layout)
+    if batch is None:
         rows = strict()[1]
-        arrays = [tidy(pa.array([row[at] for row in rows], pa.string())) for at in layout.positions]
-    one_a_line = len(arrays[0]) == block.lines
+        batch = Batch(layout.names, [tidy(as_texts([row[at] for row in rows])) for at in layout.positions])
+    one_a_line = len(batch) == block.lines
 
     def place(record: int) -> Place:
         return Place(block.name, block.line + record if one_a_line else strict()[0][record])
 
-    return Batch(layout.names, arrays, place)
+    return replace(batch, place=place)
 
 
-def parse_regular(block: Block, layout: Layout) -> list[Texts] | None:
-    """The named columns, or None if anything about the block is unusual."""
-    text, delimiter = block.as_text(), layout.delimiter
+def parse_regular(block: Block, layout: Layout) -> Batch | None:
+    """None if anything about the block is unusual."""
+    block.check_utf8()
     if len(block.data) > MAX_RECORD_BYTES or _has_fence(block):
         return None
-    has_quotes = QUOTE in block.data and layout.quotes != "none"
+    has_quotes, verbatim = QUOTE in block.data and layout.quotes != "none", None
+    if not has_quotes and layout.delimiter != " " and layout.delimiter.isascii() and layout.cells > 1:
+        verbatim = Verbatim.of(block.data, ord(layout.delimiter), block.lines, layout.cells)
+    if (every := verbatim.columns if verbatim else _by_arrow(block, layout, has_quotes)) is None:
+        return None
+    every = every if is_tidy(block.data) else list(map(tidy, every))
+    unnamed = set(range(layout.cells)).difference(layout.positions)
+    if any(len(text_buffer(every[position])) for position in unnamed):
+        return None
+    arrays = [every[position] for position in layout.positions]
+    if not layout.keep_bare_rows and (filled := has_cells(arrays)) is not None:
+        arrays = [cells.filter(filled) for cells in arrays]
+    return Batch(layout.names, arrays, verbatim=verbatim)
+
+
+def _by_arrow(block: Block, layout: Layout, has_quotes: bool) -> list[Texts] | None:
+    delimiter = layout.delimiter
     if delimiter == " " or has_quotes:
         separator = f"\\x{ord(delimiter):02x}"
         bare = f'[^"{separator}\r\n]{"+" if delimiter == " " else "*"}'
         cell = f"(?:{QUOTED_CELL}|{bare})"
         regular = rf"\A(?:(?:{cell}(?:{separator}{cell})*)?[\r\n])*\z"
-        if not pc.match_substring_regex(text.view(pa.binary()), regular)[0].as_py():
+        if not pc.match_substring_regex(block.text.view(pa.binary()), regular)[0].as_py():
             return None
     numbers = [str(position) for position in range(layout.cells)]
     try:
@@ -155,13 +173,7 @@ def parse_regular(block: Block, layout: Layout) -> list[Texts] | None:
         _may_lose_lines(layout) or (has_quotes and _has_lone_quote(block, layout))
     ):
         return None
-    every = [tidy(c.chunk(0) if c.num_chunks == 1 else c.combine_chunks()) for c in table.columns]
-    unnamed = set(range(layout.cells)).difference(layout.positions)
-    if any(len(text_buffer(every[position])) for position in unnamed):
-        return None
-    arrays = [every[position] for position in layout.positions]
-    filled = None if layout.keep_bare_rows else has_cells(arrays)
-    return arrays if filled is None else [cells.filter(filled) for cells in arrays]
+    return list(map(one_array, table.columns))
 
 
 def _has_fence(block: Block) -> bool:

@@ -55,7 +55,7 @@ class TextFile:
         self.lines_read = 0
         # Each column of each block has a fixed price, so wide tables, and the few new lines that
         # a memo leaves to parse, take larger blocks.
-        size = self._block_bytes * min(1 + bool(memo) + len(self.names) // 40, 6)
+        size = self._block_bytes * min(1 + bool(memo or len(self.names) >= 8) + len(self.names) // 40, 6)
         if part is None:
             return self._read(self._blocks(size, self._reread), memo, self.options.get("jobs"))
         chunks = self.source.byte_range(part.start, part.end, size)

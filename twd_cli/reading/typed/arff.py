@@ -1,6 +1,6 @@
 """Weka's ARFF files, in which many rough-set tables are published. They are small, so one is read whole."""
 
-import pandas as pd
+import pyarrow as pa
 
 from twd_cli.errors import InputError
 from twd_cli.options import TableOptions
@@ -24,8 +24,9 @@ def arff_file(path: str, options: TableOptions, content: Content) -> TypedFile:
             error.message.replace("%d", str(error.line)) if isinstance(error, arff.ArffException) else error
         )
         raise InputError(f"{source.name}{line} is not sound ARFF: {problem}") from error
+    columns = [pa.array(row[at] for row in found["data"]) for at in range(len(found["attributes"]))]
     file = TypedFile(
-        pd.DataFrame(found["data"], columns=[name for name, _ in found["attributes"]]), options, content
+        pa.table(columns, [name for name, _ in found["attributes"]]).to_pandas(), options, content
     )
     file.name, file.path = source.name, source.path
     return file

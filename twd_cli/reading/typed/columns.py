@@ -5,25 +5,30 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Real
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
-from twd_cli.core.arrays import as_texts
+from twd_cli.core.arrays import as_texts, one_array
 from twd_cli.core.typed_cells import MIXED, is_date_type, is_number_type
 from twd_cli.errors import InputError
 from twd_cli.reading.cells.tidy import tidy
 from twd_cli.words import number_text, quoted
 
+if TYPE_CHECKING:
+    from pandas import Series
+
+MOST_TEXT_BYTES = 1 << 30  # past this, only the distinct texts are sure to fit one array
+
 
 def batch_array(source: str, name: str, cells: pa.Array) -> pa.Array:
     """Numbers, dates and booleans stay as they are.
 
-    Anything else is text, with each distinct one held once.
+    Anything else is text.
     """
     try:
-        cells.validate(full=True)
+        (cells.dictionary if isinstance(cells, pa.DictionaryArray) else cells).validate(full=True)
         if isinstance(cells, pa.DictionaryArray) and not pa.types.is_string(cells.type.value_type):
             cells = cells.dictionary_decode()
         if pa.types.is_decimal(cells.type) and cells.type.bit_width < 128:  # few functions take these
@@ -37,6 +42,8 @@ def batch_array(source: str, name: str, cells: pa.Array) -> pa.Array:
             or cells.type == pa.bool_()
         ):
             return cells
+        if cells.type in (pa.string(), pa.large_string()) and cells.nbytes < MOST_TEXT_BYTES:
+            return tidy(cells.cast(pa.string()).fill_null(""))
         if pa.types.is_nested(cells.type) or isinstance(cells.type, pa.BaseExtensionType):
             cells = as_texts(None if cell is None else str(cell) for cell in cells.to_pylist())
         coded = (cells.cast(pa.string()) if pa.types.is_null(cells.type) else cells).dictionary_encode()
@@ -52,15 +59,16 @@ def batch_array(source: str, name: str, cells: pa.Array) -> pa.Array:
     return pa.DictionaryArray.from_arrays(codes, pa.concat_arrays([values, pa.array([""])]), safe=False)
 
 
-def series_array(cells: pd.Series) -> pa.Array:
+def series_array(cells: "Series[Any]") -> pa.Array:
+    import pandas as pd
+
     if isinstance(cells.dtype, pd.SparseDtype | pd.CategoricalDtype):
         cells = pd.Series(np.asarray(cells))
     if cells.dtype == object and pd.api.types.infer_dtype(cells) != "string":
         return mixed_cells(cells.mask(cells.isna(), "").tolist(), cell_text)
     if cells.dtype.kind not in "biufM":
         cells = cells.astype("string")
-    array = pa.array(cells, from_pandas=True)
-    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+    return one_array(pa.array(cells, from_pandas=True))
 
 
 def mixed_cells(cells: Sequence[object], text: Callable[[object], str]) -> pa.Array:

@@ -1,0 +1,40 @@
+"""Settings for a short run that owns its process, which the Python functions must not impose."""
+
+import gc
+import os
+import sys
+from typing import Any
+
+
+def tune_process() -> None:
+    # Jupyter hands its own backend to every child process. Charts need none.
+    os.environ.pop("MPLBACKEND", None)
+    # The collector would walk the libraries' modules many times over as they load.
+    gc.set_threshold(200_000)
+    # OpenBLAS's idle threads would spin on a core that reading needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+    # Both allocators would give each block's memory back, and fault it in again for the next. Arrow's takes
+    # a setting; glibc learns from one large buffer being freed.
+    os.environ.setdefault("MIMALLOC_PURGE_DELAY", "-1")
+    bytes(30 << 20)
+
+
+class _NoPandas:
+    def find_spec(self, name: str, *_: Any) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
+def start_arrow() -> None:
+    """Arrow imports pandas to ask whether its first input is a Series, which takes as long as a million rows.
+
+    If it finds none, it looks again only when it is asked to convert to pandas.
+    """
+    finder = _NoPandas()
+    sys.meta_path.insert(0, finder)
+    try:
+        import pyarrow as pa
+
+        pa.array([0]).to_numpy()
+    finally:
+        sys.meta_path.remove(finder)
