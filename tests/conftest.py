@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from twd_cli.cli.main import twd as command
+from twd_cli.cli.commands import twd as command
 
 ROOT = Path(__file__).parent.parent
 

@@ -2,7 +2,7 @@
 
 import click
 
-from twd_cli.cli.main import twd
+from twd_cli.cli.commands import twd
 
 
 def reference():

@@ -7,7 +7,7 @@ import pytest
 
 import twd_cli
 from twd_cli.api.checks import option_types
-from twd_cli.cli.main import twd as command
+from twd_cli.cli.commands import twd as command
 
 COSTS = pd.DataFrame({0: [0, 5], 1: [5, 0], "defer": [1, 1]})
 

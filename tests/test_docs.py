@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from reference import reference
 
-from twd_cli.cli.main import twd as command
+from twd_cli.cli.commands import twd as command
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -1,5 +1,6 @@
 import math
 
+import numpy as np
 import pytest
 from writing import COSTS
 
@@ -68,3 +69,18 @@ def test_classes_may_hold_equals_signs(twd):
 def test_refusals(twd, cells, priors, code, message):
     twd.write("c.csv", COSTS)
     assert message in twd(f"bayes - --priors {priors} --costs c.csv", f"yes,no\n{cells}\n", code).err
+
+
+def test_a_long_file_streams_and_its_totals_are_those_of_every_row(twd):
+    chances = np.random.default_rng(0).dirichlet(np.ones(120_000), 2).T
+    text = "a,b\n" + "".join(f"{a!r},{b!r}\n" for a, b in chances.tolist())
+    found = twd("bayes - --priors a=0.25,b=0.75 --format json", text).json
+    joint = chances * [0.25, 0.75]
+    assert [row["observation"] for row in found["observations"]] == list(range(1, 120_001))
+    assert [row["action"] for row in found["observations"]] == np.array(["a", "b"])[
+        joint.argmax(axis=1)
+    ].tolist()
+    assert found["summary"]["overall_risk"] == pytest.approx(joint.min(axis=1).sum())
+    assert "first 20 of 120,000 observations" in twd("bayes - --priors a=0.25,b=0.75", text).out
+    late = twd("bayes - --priors a=0.25,b=0.75 --format csv", text + "-1,0\n", code=1)
+    assert ("line 120002" in late.err, late.out) == (True, "")

@@ -9,9 +9,15 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as parquet
 import pytest
 from writing import COSTS
+
+from twd_cli.reading.table import TableReader
 
 SCORES = b"yes,no\n" + b"0.5,0.5\n" * 300_000
 
@@ -22,7 +28,9 @@ def costs(twd):
 
 
 def test_help_loads_no_heavy_library():
-    script = "import sys, twd_cli.cli.main; print({'numpy', 'pandas', 'pyarrow', 'rich'} & set(sys.modules))"
+    script = (
+        "import sys, twd_cli.cli.commands; print({'numpy', 'pandas', 'pyarrow', 'rich'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 
 
@@ -34,10 +42,12 @@ def test_a_closed_pipe_is_silent(twd):
         assert (process.stderr.read(), process.wait()) == (b"", 141)
 
 
-@pytest.mark.parametrize(("sent", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+@pytest.mark.parametrize(
+    ("sent", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGHUP, 129)]
+)
 def test_a_signal_leaves_the_old_file_and_nothing_else(twd, sent, code):
     twd.write("out.csv", "old")
-    allow = lambda: signal.signal(signal.SIGINT, signal.default_int_handler)  # noqa: E731
+    allow = partial(signal.signal, sent, signal.SIG_DFL)
     with twd.process("decide - --costs c.csv -o out.csv", stdin=subprocess.PIPE, preexec_fn=allow) as process:
         while not list(twd.folder.glob(".twd-*")):
             process.stdin.write(SCORES if not hasattr(process, "started") else SCORES[7:])
@@ -156,9 +166,100 @@ def test_what_would_lose_data_or_mislead_is_refused(twd, line, code, said):
     assert (twd.folder / "kept.csv").read_text() == "kept"
 
 
+def in_a_gibibyte(twd, line):
+    """The limit is on memory that can be written, since libraries and threads reserve far more addresses."""
+    cap = partial(resource.setrlimit, resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+    with twd.process(line, preexec_fn=cap, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"}) as process:
+        said = process.communicate()[1].decode()
+    assert process.returncode == 1
+    return said
+
+
 def test_a_model_that_unpacks_without_end_is_refused(twd):
     twd.write("m.json.gz", gzip.compress(b" " * (1 << 24)) * 200)
-    assert "limit of 256 MiB" in twd("explain m.json.gz", code=1).err
+    assert "limit of 256 MiB" in in_a_gibibyte(twd, "explain m.json.gz")
+
+
+def test_a_workbook_with_a_far_off_cell_is_refused(twd):
+    book = openpyxl.Workbook()
+    book.active.append(["a", "d"])
+    book.active.append(["x", "yes"])
+    book.active["CL1048576"] = "stray"
+    book.save(twd.folder / "t.xlsx")
+    assert "column CL and row 1,048,576" in in_a_gibibyte(twd, "classify t.xlsx --costs c.csv")
+
+
+def test_long_texts_in_parquet_go_through_a_few_at_a_time(twd):
+    notes = pa.array(f"{row:05}" * 4000 for row in range(2000))
+    with parquet.ParquetWriter(
+        "s.parquet", pa.schema({"note": pa.string(), "yes": pa.float64()}), compression="zstd"
+    ) as file:
+        file.write_table(pa.table({"note": pa.chunked_array([notes] * 2), "yes": [0.5] * 4000}))
+        file.write_table(pa.table({"note": pa.repeat(notes[0], 4000), "yes": [0.5] * 4000}))
+    sizes = [len(batch) for batch in TableReader("s.parquet", {}).batches()]
+    assert sum(sizes) == 8000
+    assert max(sizes) * 20_000 <= 16 << 20
+
+
+@pytest.mark.parametrize(
+    ("closed", "line", "code", "said"),
+    [
+        ([0], "classify - --costs c.csv", 1, b"Error: stdin cannot be read"),
+        ([1], "classify t.csv --costs c.csv", 1, b"Error: The output cannot be written"),
+        ([1], "--help", 1, b"Error: The output cannot be written"),
+        ([0, 1, 2], "classify t.csv --costs c.csv -o out.csv", 0, b""),
+    ],
+)
+def test_a_closed_stream_is_an_error_only_if_it_is_needed(twd, closed, line, code, said):
+    twd.write("t.csv", "a,d\nx,yes\n")
+    with twd.process(line, preexec_fn=lambda: list(map(os.close, closed))) as process:
+        told = process.communicate()[1]
+    assert (process.returncode, told[: len(said)], b"Traceback" in told) == (code, said, False)
+    assert (twd.folder / "out.csv").exists() == (code == 0)
+
+
+@pytest.mark.parametrize("module", ["click", "numpy._core.multiarray"])
+def test_ctrl_c_while_the_libraries_load_is_quiet(twd, module):
+    script = f"""if True:
+        import os, signal, sys
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        def interrupt(event, details):
+            if event == "import" and details[0] == {module!r}:
+                os.kill(os.getpid(), signal.SIGINT)
+        sys.addaudithook(interrupt)
+        from twd_cli.cli.main import run
+        run()
+    """
+    done = subprocess.run([sys.executable, "-c", script, "costs", "c.csv"], capture_output=True)
+    assert (done.returncode, done.stdout, done.stderr) == (130, b"", b"")
+
+
+def test_output_on_a_loop_of_links_is_an_error(twd):
+    (twd.folder / "one.csv").symlink_to("two.csv")
+    (twd.folder / "two.csv").symlink_to("one.csv")
+    assert "one.csv cannot be written" in twd("costs c.csv -o one.csv", code=1).err
+
+
+def test_ordinary_runs_do_without_pandas(twd, samples):
+    twd(f"fit {samples}/voters/voters.csv --costs {samples}/voters/costs.csv -o m.json")
+    twd.write("s.csv", "yes,no\n0.5,0.5\n")
+    twd.write("t.csv", "a,d\nx,yes\n")
+    for line in (
+        f"predict {samples}/voters/voters.csv --model m.json -o out.parquet",
+        "decide s.csv --costs c.csv",
+        "classify t.csv",
+    ):
+        with twd.process(line, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}) as process:
+            loaded = process.communicate()[1]
+        assert (process.returncode, b"numpy._core" in loaded, b"pandas.core" in loaded) == (0, True, False)
+
+
+def test_pandas_still_serves_once_arrow_has_started_without_it(twd):
+    twd.write("t.csv", "day,d\n2024-01-31,yes\n1 Feb 2024,no\n,no\n")
+    twd.write("t.arff", "@relation t\n@attribute n numeric\n@attribute d {yes,no}\n@data\n1.5,yes\n?,no\n")
+    for line in ("classify t.csv --bins 2 --format csv", "classify t.arff --format csv"):
+        with twd.process(line) as process:
+            assert process.communicate()[0].decode() == twd(line).out
 
 
 def test_help_and_charts_survive_the_users_settings(twd, samples):

@@ -133,3 +133,10 @@ def test_a_worker_with_another_file_or_release_is_not_believed(tmp_path):
         Task(file, reader.names, roles, None, "0.0.1")()
     path.write_bytes(path.read_bytes()[:-9])
     assert "A worker's copy" in str(Task(file, reader.names, roles, ByteRange(0, 10))())
+
+
+def test_tls_without_certificates_names_the_setting(twd):
+    twd.write("t.csv", "a,d\nx,yes\n")
+    with socket.create_server(("127.0.0.1", 0)) as own:
+        said = twd(f"classify t.csv --scheduler tls://127.0.0.1:{own.getsockname()[1]}", code=1).err
+    assert "distributed.comm.tls" in said

@@ -7,12 +7,10 @@ from twd_cli.api.checks import checked
 from twd_cli.api.inputs import CostSource, Inputs
 from twd_cli.api.result import Result
 from twd_cli.api.roles import with_positive
-from twd_cli.core.batch import Batch
 from twd_cli.core.costs import error_costs
 from twd_cli.decisions.bayes import BayesDecisions
 from twd_cli.options import ReadingOptions, Switch
 from twd_cli.reading.cells.row_numbers import RowNumbers
-from twd_cli.reading.inputs.likelihoods import read_evidence
 from twd_cli.reading.inputs.priors import Priors, in_class_order, read_priors
 from twd_cli.reading.inputs.score_columns import class_columns
 from twd_cli.reading.table import TableSource
@@ -37,12 +35,9 @@ def bayes(
     zero_one = replace(error_costs(list(typed)), name="0-1 costs")
     matrix = zero_one if costs is None else inputs.costs(costs).matrix(list(typed))
     matrix = with_positive(matrix, options)
-    ordered, table = in_class_order(typed, matrix.classes), inputs.reader(likelihoods, "list")
+    ordered, table = in_class_order(typed, matrix.classes), inputs.reader(likelihoods, "list", reread=True)
     names = [name for name in class_columns(table, matrix.classes, None, one_is_enough=False) if name]
-    batch = table.whole()
-    evidence = table.rejects.sound(batch, lambda rows: read_evidence(table, rows, names, ordered, log))
-    assert evidence is not None
-    own = table.rejects.sound(batch, RowNumbers(table, matrix).of)
-    assert own is not None
-    rows = Batch(batch.names, batch.arrays, frame=batch.frame)  # without the way back to the file
-    return Result(BayesDecisions(own[0], table.name, rows, names, ordered, evidence), bayes_document, inputs)
+    table.head  # noqa: B018 (refuses a table with no rows)
+    outcome = BayesDecisions(matrix, table, RowNumbers(table, matrix), names, ordered, log)
+    outcome.summary  # noqa: B018 (any bad row is found now)
+    return Result(outcome, bayes_document, inputs)

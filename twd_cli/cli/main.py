@@ -1,111 +1,46 @@
-"""The `twd` command, and the way from errors to exit codes."""
+"""The start of the process. It imports next to nothing, so that even an early Ctrl-C is a quiet one."""
 
 import gc
-import io
 import os
 import signal
 import sys
 from types import FrameType
-from typing import Any, NoReturn
+from typing import NoReturn
 
-import click
-
-from twd_cli.cli.bayes import bayes
-from twd_cli.cli.classify import classify
-from twd_cli.cli.compare import compare
-from twd_cli.cli.costs import costs
-from twd_cli.cli.decide import decide
-from twd_cli.cli.evaluate import evaluate
-from twd_cli.cli.explain import explain
-from twd_cli.cli.export import export
-from twd_cli.cli.fit import fit
-from twd_cli.cli.monitor import monitor
-from twd_cli.cli.predict import predict
-from twd_cli.cli.process import tune_process
-from twd_cli.cli.reduct import reduct
-from twd_cli.cli.sequential import sequential
-from twd_cli.errors import TwdError
-from twd_cli.words import printable
-
-INTERRUPTED, CLOSED_PIPE = 130, 141
-
-COMMANDS = [
-    classify,
-    compare,
-    costs,
-    bayes,
-    decide,
-    fit,
-    predict,
-    explain,
-    evaluate,
-    export,
-    monitor,
-    reduct,
-    sequential,
-]
+_stopped_by: list[int] = []  # the signal, once one has come
 
 
-class Twd(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
-
-    def invoke(self, ctx: click.Context) -> Any:
-        # click would turn the last two into exit code 1. Neither waits for threads that are still working.
-        try:
-            return super().invoke(ctx)
-        except TwdError as error:
-            _fail(error.exit_code, *error.args)
-        except MemoryError:
-            _fail(
-                1,
-                "There is not enough memory.",
-                "It grows with the groups: try fewer --attributes, or --bins.",
-            )
-        except KeyboardInterrupt:
-            os._exit(INTERRUPTED)
-        except BrokenPipeError:
-            os._exit(CLOSED_PIPE)
-        except OSError as error:
-            _fail(1, f"{error.filename or 'The output cannot be written'}: {error.strerror or error}.")
-
-
-@click.group(
-    cls=Twd,
-    commands=COMMANDS,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-@click.version_option(package_name="twd-cli", prog_name="twd")
-def twd() -> None:
-    """\b
-    Example: twd classify table.csv --costs m0.csv
-
-    Decide where mistakes have different prices and asking a person is an option: count the rows, weigh
-    the counts by the costs, take the cheapest action.
-
-    Exit codes: 0 done, 1 bad input, 2 wrong usage, 3 a gate failed.
-    """
-
-
-def _fail(code: int, problem: str, *details: str) -> NoReturn:
-    click.echo("\n  ".join(map(printable, [f"Error: {problem}", *details])), err=True)
-    sys.exit(code)
-
-
-def _terminate(number: int, frame: FrameType | None) -> NoReturn:
+def _stop(number: int, frame: FrameType | None) -> NoReturn:
+    _stopped_by.append(number)
     sys.exit(128 + number)  # unwinds, so that a half-written file is removed
 
 
+def _leave_if_stopped() -> None:
+    """Without waiting for threads, and whatever a library has made of the exception on its way up."""
+    if _stopped_by:
+        os._exit(128 + _stopped_by[0])
+
+
+def _on_lost_exception(lost: "sys.UnraisableHookArgs") -> None:
+    _leave_if_stopped()
+    sys.__unraisablehook__(lost)
+
+
 def run() -> None:
-    tune_process()
-    for name in ("SIGTERM", "SIGHUP"):
-        if (number := getattr(signal, name, None)) and signal.getsignal(
-            number
-        ) is not signal.SIG_IGN:  # as under nohup
-            signal.signal(number, _terminate)
-    if isinstance(sys.stdout, io.TextIOWrapper):  # --help has letters that some encodings lack
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) is not signal.SIG_IGN:  # as it is under nohup
+            signal.signal(number, _stop)
+    sys.unraisablehook = _on_lost_exception
     try:
+        from twd_cli.cli.process import tune_process
+
+        tune_process()
+        from twd_cli.cli.commands import twd
+
         twd(prog_name="twd")
+    except OSError as error:  # from --help, which is written before any command runs
+        sys.exit(f"Error: The output cannot be written: {error.strerror}.")
     finally:
-        gc.freeze()  # or the collector would walk them again on exit
+        _leave_if_stopped()
+        gc.freeze()  # or the collector would walk every module again on exit

@@ -1,6 +1,7 @@
 """Settings for a short run that owns its process, which the Python functions must not impose."""
 
 import gc
+import io
 import os
 import sys
 from typing import Any
@@ -17,6 +18,24 @@ def tune_process() -> None:
     # a setting; glibc learns from one large buffer being freed.
     os.environ.setdefault("MIMALLOC_PURGE_DELAY", "-1")
     bytes(30 << 20)
+    _stand_in_for_closed_streams()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # --help has letters that some encodings lack
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def _stand_in_for_closed_streams() -> None:
+    """The next file to be opened would take a closed one's number.
+
+    Stdin and stdout are opened the wrong way round, so that using either is an ordinary error.
+    """
+    for name, flags, mode in (
+        ("stdin", os.O_WRONLY, "r"),
+        ("stdout", os.O_RDONLY, "w"),
+        ("stderr", os.O_WRONLY, "w"),
+    ):
+        if getattr(sys, name) is None:
+            raw = io.FileIO(os.open(os.devnull, flags), mode)
+            setattr(sys, name, io.TextIOWrapper(raw, "utf-8", write_through=True))
 
 
 class _NoPandas:

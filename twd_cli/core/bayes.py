@@ -7,8 +7,6 @@ import numpy as np
 
 from twd_cli.core.arrays import Floats
 
-WHOLE_DISTRIBUTION = 1.001e-3  # how near to 1 a class's likelihoods must sum, allowing for rounding
-
 
 def softmax(logarithms: Floats) -> Floats:
     """[row, class] exponentials that sum to 1. Each row needs a finite entry."""
@@ -62,12 +60,3 @@ class Evidence:
     def likelihood_ratio(self) -> Floats:
         """Of the first class to the second."""
         return exponential(self.log_likelihoods[:, 0] - self.log_likelihoods[:, 1])
-
-    @property
-    def covers_every_observation(self) -> bool:
-        sums = self.likelihoods[:, self.priors > 0].sum(axis=0)
-        return bool((np.abs(sums - 1) <= WHOLE_DISTRIBUTION).all())
-
-    def overall(self, risks: Floats) -> float | None:
-        """Σ p(x) · risk, where that means anything."""
-        return float(self.joint.sum(axis=1) @ risks) if self.covers_every_observation else None

@@ -1,58 +1,117 @@
 """Least-risk actions from priors and likelihoods, beside the least-error ones."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, Self
 
 import numpy as np
 
 from twd_cli.core.arrays import Bools
 from twd_cli.core.batch import Batch
 from twd_cli.core.bayes import Evidence
-from twd_cli.core.costs import error_costs
+from twd_cli.core.costs import CostMatrix, error_costs
 from twd_cli.core.decisions import Decisions
 from twd_cli.core.kernel import decide
 from twd_cli.decisions.outcome import Costed
+from twd_cli.reading.cells.row_numbers import RowNumbers
+from twd_cli.reading.inputs.likelihoods import read_evidence
+from twd_cli.reading.table import TableReader
+from twd_cli.threads import ordered_map
+
+WHOLE_DISTRIBUTION = 1.001e-3  # how near to 1 a class's likelihoods must sum, allowing for rounding
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """One batch."""
+
+    batch: Batch
+    evidence: Evidence
+    decisions: Decisions
+    least_error: Decisions
+    differs: Bools  # [observation] whether the costs lead away from what the likeliest class calls for
+
+    @classmethod
+    def of(cls, batch: Batch, evidence: Evidence, costs: CostMatrix, zero_one: CostMatrix) -> Self:
+        decisions, least_error = decide(evidence.posterior, costs), decide(evidence.posterior, zero_one)
+        certain = np.eye(len(costs.classes), dtype=np.int64)
+        if costs.formulas:
+            called_for = decide(certain[least_error.action], costs).answers
+        else:
+            called_for = decide(certain, costs).answers[least_error.action]
+        # Fit to be pickled.
+        rows = Batch(batch.names, batch.arrays, frame=batch.frame, verbatim=batch.verbatim)
+        return cls(rows, evidence, decisions, least_error, (called_for != decisions.answers).any(axis=1))
 
 
 @dataclass(frozen=True, eq=False)
 class BayesDecisions(Costed):
-    name: str
-    batch: Batch
+    """One pass gives the totals. A file of more than one batch is read again for its rows."""
+
+    table: TableReader
+    numbers: RowNumbers
     columns: Sequence[str]  # of the likelihoods
     priors: tuple[Fraction, ...]
-    evidence: Evidence
+    in_logs: bool
+
+    def _read(self) -> Iterator[Observations]:
+        zero_one = error_costs(self.costs.classes)
+
+        def decided(batch: Batch) -> Observations:
+            evidence = read_evidence(self.table, batch, self.columns, self.priors, self.in_logs)
+            return Observations.of(batch, evidence, self.numbers.of(batch)[0], zero_one)
+
+        return filter(
+            None, ordered_map(partial(self.table.rejects.sound, work=decided), self.table.batches(), None)
+        )
 
     @cached_property
-    def decisions(self) -> Decisions:
-        return decide(self.evidence.posterior, self.costs)
+    def _first_and_summary(self) -> tuple[Observations, dict[str, Any]]:
+        first, rows = None, Counter[str]()
+        likelihoods, risk, error = np.zeros(len(self.priors)), 0.0, 0.0
+        for part in self._read():
+            first, decisions, evidence = first or part, part.decisions, part.evidence
+            flags = {
+                "differ": part.differs,
+                "deferred": decisions.deferred,
+                "conflicts": decisions.conflict,
+                "ties": decisions.tie,
+            }
+            rows.update(
+                {"observations": len(part.batch), **{key: int(own.sum()) for key, own in flags.items()}}
+            )
+            with np.errstate(over="ignore", invalid="ignore"):  # such densities have no overall risk
+                chances = evidence.joint.sum(axis=1)
+                likelihoods += evidence.likelihoods.sum(axis=0)
+                risk += 0.0 if self.costs.per_class else float(chances @ decisions.least_risk)
+                error += float(chances @ part.least_error.least_risk)
+        if first is None:
+            raise self.table.no_rows()
+        covers = bool((np.abs(likelihoods[first.evidence.priors > 0] - 1) <= WHOLE_DISTRIBUTION).all())
+        summary = {
+            "observations": rows.pop("observations"),
+            "overall_risk": risk if covers and not self.costs.per_class else None,
+            "overall_error": error if covers else None,
+            **rows,
+        }
+        return first, summary
 
-    @cached_property
-    def least_error(self) -> Decisions:
-        return decide(self.evidence.posterior, error_costs(self.costs.classes))
+    @property
+    def first(self) -> Observations:
+        return self._first_and_summary[0]
 
-    @cached_property
-    def differs(self) -> Bools:
-        """[observation] whether the costs lead away from what the likeliest class calls for."""
-        certain = np.eye(len(self.costs.classes), dtype=np.int64)[self.least_error.action]
-        return np.asarray((decide(certain, self.costs).answers != self.decisions.answers).any(axis=1))
+    @property
+    def summary(self) -> dict[str, Any]:
+        """There is an overall risk, Σ p(x) · risk, only where the rows cover every observation."""
+        return self._first_and_summary[1]
+
+    def batches(self) -> Iterator[Observations]:
+        return iter([self.first]) if len(self.first.batch) == self.summary["observations"] else self._read()
 
     @property
     def data(self) -> dict[str, Any]:
         priors = dict(zip(self.costs.classes, self.priors, strict=True))
         return {**super().data, "priors": priors, "thresholds": self.sheet.threshold_data(self.priors)}
-
-    @property
-    def summary(self) -> dict[str, Any]:
-        overall_risk = None if self.costs.per_class else self.evidence.overall(self.decisions.least_risk)
-        return {
-            "observations": len(self.batch),
-            "overall_risk": overall_risk,
-            "overall_error": self.evidence.overall(self.least_error.least_risk),
-            "differ": int(self.differs.sum()),
-            "deferred": int(self.decisions.deferred.sum()),
-            "conflicts": int(self.decisions.conflict.sum()),
-            "ties": int(self.decisions.tie.sum()),
-        }

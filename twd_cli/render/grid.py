@@ -33,14 +33,14 @@ class TextColumn:
 
     @cached_property
     def width(self) -> int:
-        return max(1, cell_len(self.label), *map(cell_len, self.cells)) + (len(MARK) if self.marked else 0)
+        return max(1, cell_len(self.label), *map(text_width, self.cells)) + (len(MARK) if self.marked else 0)
 
     @cached_property
     def least_width(self) -> int:
         """Prose may be wrapped, but its words stay whole."""
         words = (word for cell in self.cells for word in cell.split(" "))
         wrapped = (
-            max(NARROWEST_PROSE, cell_len(self.label), *map(cell_len, words)) if self.prose else self.width
+            max(NARROWEST_PROSE, cell_len(self.label), *map(text_width, words)) if self.prose else self.width
         )
         return min(self.width, wrapped)
 
@@ -55,6 +55,11 @@ class Part:
     columns: list[TextColumn]
     remarks: list[str]
     section: Section
+
+
+def text_width(text: str) -> int:
+    """In a terminal's cells."""
+    return len(text) if text.isascii() else cell_len(text)
 
 
 def parts_for_people(document: Document, show: Sequence[str], limit: int | None) -> list[Part]:

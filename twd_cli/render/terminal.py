@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator, Sequence
+from itertools import repeat, zip_longest
 
 from rich import box
 from rich.cells import cell_len, set_cell_size
@@ -10,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from twd_cli.render.formats import Screen
-from twd_cli.render.grid import MARK, NARROWEST_PROSE, Part, TextColumn, bands, panels
+from twd_cli.render.grid import MARK, NARROWEST_PROSE, Part, TextColumn, bands, panels, text_width
 
 GAP = 2
 WIDEST_SENTENCE = 100
@@ -93,21 +94,41 @@ def _print_panel(console: Console, columns: Sequence[TextColumn], screen: Screen
 
     table = Table(box=RULED, show_edge=False, padding=(0, GAP - 1, 0, 0), pad_edge=False, border_style="dim")
     for column, width in zip(columns, widths, strict=True):
-        table.add_column(_cell(column, column.label, width), width=width, overflow="fold")
-    for row in range(len(columns[0].cells)):
-        table.add_row(
-            *(
-                _cell(s, s.cells[row], w, bool(s.marked and s.marked[row]))
-                for s, w in zip(columns, widths, strict=True)
-            )
-        )
+        table.add_column(Text(_aligned(column, column.label, width)), width=width, overflow="fold")
     console.width = _span(widths) + GAP
     console.print(table)
     console.width = screen.width
+    # rich takes 20 µs to lay out a cell, and the widths are settled, so the rows are joined here.
+    cells = (_cells(console, column, width) for column, width in zip(columns, widths, strict=True))
+    for row in zip(*cells, strict=True):
+        line = (" " * GAP).join(row)
+        console.file.write((_side_by_side(row, widths) if "\n" in line else line) + "\n")
 
 
-def _cell(column: TextColumn, text: str, width: int, marked: bool = False) -> Text:
-    # Numbers are aligned here: rich would trim the space that stands in for the mark.
+def _cells(console: Console, column: TextColumn, width: int) -> list[str]:
+    """Each padded to the width. One that is wider is wrapped into several lines."""
+    with console.capture() as captured:
+        console.print(Text("{}", "bold green"), end="")
+    highlighted, cells = captured.get().format, []
+    for text, marked in zip(column.cells, column.marked or repeat(False), strict=False):
+        text = _aligned(column, text, width, marked)
+        if (spare := width - text_width(text)) < 0:
+            lines = Text(text).wrap(console, width, overflow="fold")
+            cells.append("\n".join(set_cell_size(line.plain, width) for line in lines))
+        else:
+            cells.append((highlighted(text) if marked else text) + " " * spare)
+    return cells
+
+
+def _side_by_side(row: Sequence[str], widths: Sequence[int]) -> str:
+    lines = zip_longest(*(cell.split("\n") for cell in row))
+    return "\n".join(
+        (" " * GAP).join(own or " " * width for own, width in zip(line, widths, strict=True))
+        for line in lines
+    )
+
+
+def _aligned(column: TextColumn, text: str, width: int, marked: bool = False) -> str:
     if column.marked:
         text += MARK if marked else " "
-    return Text(" " * (width - cell_len(text)) * column.numeric + text, "bold green" if marked else "")
+    return " " * (width - text_width(text)) + text if column.numeric else text

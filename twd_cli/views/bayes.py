@@ -1,5 +1,6 @@
 """`twd bayes` as a Document: the textbook's steps, from left to right."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -7,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from twd_cli.core.arrays import Floats
-from twd_cli.decisions.bayes import BayesDecisions
-from twd_cli.render.document import Document, Field, Section, Table, own, sections_of
+from twd_cli.decisions.bayes import BayesDecisions, Observations
+from twd_cli.render.document import Document, Field, Section, Stream, Table, own, sections_of
 from twd_cli.views.costs import ratio_in_words
 from twd_cli.views.facts import cost_facts, idle_actions
 from twd_cli.views.fields import (
@@ -27,7 +28,7 @@ MOST_POINTS = 200
 def bayes_document(outcome: BayesDecisions) -> Document:
     return Document(
         outcome,
-        f"Bayes decisions on {outcome.name}",
+        f"Bayes decisions on {outcome.table.name}",
         partial(_finding, outcome),
         sections_of(outcome, summary=_summary, observations=_observations, discriminants=_discriminants),
         for_people=("summary", "observations"),
@@ -38,11 +39,12 @@ def bayes_document(outcome: BayesDecisions) -> Document:
 
 def _finding(outcome: BayesDecisions) -> str:
     figures = outcome.summary
-    if len(outcome.batch) == 1:
-        likeliest = outcome.costs.classes[outcome.least_error.action[0]]
-        found = f"The least risk lies in {action_names(outcome.decisions)[0].as_py()}"
-        return f"{found}, {'though' if outcome.differs[0] else 'and'} the likeliest class is {likeliest}."
-    observations = counted(len(outcome.batch), "observation")
+    if figures["observations"] == 1:
+        only = outcome.first
+        likeliest = outcome.costs.classes[only.least_error.action[0]]
+        found = f"The least risk lies in {action_names(only.decisions)[0].as_py()}"
+        return f"{found}, {'though' if only.differs[0] else 'and'} the likeliest class is {likeliest}."
+    observations = counted(figures["observations"], "observation")
     found = f"Least risk and least error differ on {figures['differ']:,} of {observations}"
     overall = figures["overall_risk"]
     return f"{found}." if overall is None else f"{found}; the overall risk is {figure(overall)}."
@@ -52,33 +54,55 @@ def _summary(outcome: BayesDecisions) -> Section:
     priors = (
         f"{name} {exact(prior)}" for name, prior in zip(outcome.costs.classes, outcome.priors, strict=True)
     )
-    given = "Log-likelihoods" if outcome.evidence.in_logs else "Likelihoods"
+    given = "Log-likelihoods" if outcome.in_logs else "Likelihoods"
     facts = [
-        (given, f"{outcome.name}: {counted(len(outcome.batch), 'observation')}"),
+        (given, f"{outcome.table.name}: {counted(outcome.summary['observations'], 'observation')}"),
         ("Priors", listed(priors, 8)),
         *cost_facts(outcome.costs),
     ]
     remarks = idle_actions(outcome.sheet)
-    if not outcome.evidence.covers_every_observation:
+    if outcome.summary["overall_error"] is None:
         remarks.append("There is no overall risk: the rows do not cover every observation.")
     text = [_finding(outcome), *ratio_in_words(outcome.sheet, outcome.priors)]
-    posterior = outcome.evidence.posterior[:MOST_POINTS]
+    posterior = outcome.first.evidence.posterior[:MOST_POINTS]
     charts = region_map(outcome.sheet, posterior, np.ones(len(posterior), int))
     return Section("Summary", None, facts, text, remarks, charts)
 
 
-def _naming(outcome: BayesDecisions) -> list[Field]:
-    given = input_fields(outcome.batch)
+def _observations(outcome: BayesDecisions) -> Section:
+    return Section("Observations", _table(outcome, _steps), remarks=["* the least risk"])
+
+
+def _discriminants(outcome: BayesDecisions) -> Section:
+    remark = "* the largest. The first three functions give the least error, and the last the least risk."
+    return Section("Discriminant functions", _table(outcome, _functions), remarks=[remark])
+
+
+def _table(
+    outcome: BayesDecisions, fields: Callable[[BayesDecisions, Observations, int], list[Field]]
+) -> Table | Stream:
+    def parts() -> Iterator[Table]:
+        done = 0
+        for part in outcome.batches():
+            yield Table(fields(outcome, part, done), "observations", verbatim=part.batch.verbatim)
+            done += len(part.batch)
+
+    rows = outcome.summary["observations"]
+    return next(parts()) if rows == len(outcome.first.batch) else Stream(parts, rows)
+
+
+def _naming(outcome: BayesDecisions, part: Observations, done: int) -> list[Field]:
+    given = input_fields(part.batch)
     others = [field for field in given if field.csv not in outcome.columns]
-    number = Field(None if others else "Row", np.arange(1, len(outcome.batch) + 1), json=("observation",))
+    number = Field(None if others else "Row", done + np.arange(1, len(part.batch) + 1), json=("observation",))
     hidden = [field if field in others else replace(field, label=None, json=None) for field in given]
     return [number, *hidden]
 
 
 def _by_class(
-    outcome: BayesDecisions, band: str | None, key: str, matrix: Floats, marked: bool = False
+    part: Observations, band: str | None, key: str, matrix: Floats, marked: bool = False
 ) -> list[Field]:
-    best = outcome.least_error.action
+    best = part.least_error.action
     return [
         Field(
             band and name,
@@ -88,35 +112,35 @@ def _by_class(
             band=band,
             marked=best == k if marked else None,
         )
-        for k, name in enumerate(outcome.costs.classes)
+        for k, name in enumerate(part.decisions.costs.classes)
     ]
 
 
-def _observations(outcome: BayesDecisions) -> Section:
-    evidence, logs = outcome.evidence, outcome.evidence.in_logs
+def _steps(outcome: BayesDecisions, part: Observations, done: int) -> list[Field]:
+    evidence, logs = part.evidence, part.evidence.in_logs
     fields = [
-        *_naming(outcome),
-        *_by_class(outcome, None if logs else "Prior × likelihood", "joint", evidence.joint),
+        *_naming(outcome, part, done),
+        *_by_class(part, None if logs else "Prior × likelihood", "joint", evidence.joint),
         own(None if logs else "Evidence", "evidence", evidence.joint.sum(axis=1)),
-        *_by_class(outcome, "ln(prior × likelihood)" if logs else None, "log_joint", evidence.log_joint),
+        *_by_class(part, "ln(prior × likelihood)" if logs else None, "log_joint", evidence.log_joint),
         own("ln evidence" if logs else None, "log_evidence", evidence.log_evidence),
-        *membership_fields(outcome.decisions, key="posterior", band="Posterior"),
+        *membership_fields(part.decisions, key="posterior", band="Posterior"),
     ]
     if len(outcome.costs.classes) == 2:
         fields.append(own("Ratio", "likelihood_ratio", evidence.likelihood_ratio))
     classes = pa.array(outcome.costs.classes, pa.string())
     fields += [
-        *risk_fields(outcome.decisions),
-        *action_fields(outcome.decisions),
-        own("Least error", "least_error", classes, index=outcome.least_error.action),
-        own("Differs", "differs", outcome.differs),
-        Field("Tie" if outcome.decisions.tie.any() else None, outcome.decisions.tie, json=("tie",)),
+        *risk_fields(part.decisions),
+        *action_fields(part.decisions),
+        own("Least error", "least_error", classes, index=part.least_error.action),
+        own("Differs", "differs", part.differs),
+        Field("Tie" if outcome.summary["ties"] else None, part.decisions.tie, json=("tie",)),
     ]
-    return Section("Observations", Table(fields, "observations"), remarks=["* the least risk"])
+    return fields
 
 
-def _discriminants(outcome: BayesDecisions) -> Section:
-    evidence, decisions = outcome.evidence, outcome.decisions
+def _functions(outcome: BayesDecisions, part: Observations, done: int) -> list[Field]:
+    evidence, decisions = part.evidence, part.decisions
     negative_risks = [
         Field(
             name,
@@ -129,10 +153,10 @@ def _discriminants(outcome: BayesDecisions) -> Section:
         for a, name in enumerate(outcome.costs.actions)
     ]
     fields = [
-        *_naming(outcome),
-        *_by_class(outcome, "Posterior", "posterior", evidence.posterior, True),
-        *_by_class(outcome, "Prior × likelihood", "joint", evidence.joint, True),
-        *_by_class(outcome, "ln(prior × likelihood)", "log_joint", evidence.log_joint, True),
+        *_naming(outcome, part, done),
+        *_by_class(part, "Posterior", "posterior", evidence.posterior, True),
+        *_by_class(part, "Prior × likelihood", "joint", evidence.joint, True),
+        *_by_class(part, "ln(prior × likelihood)", "log_joint", evidence.log_joint, True),
         *negative_risks,
     ]
     if len(outcome.costs.classes) == 2:
@@ -146,5 +170,4 @@ def _discriminants(outcome: BayesDecisions) -> Section:
             ),
             own("Log-ratio", "log_ratio", evidence.log_joint[:, 0] - evidence.log_joint[:, 1], band=band),
         ]
-    remark = "* the largest. The first three functions give the least error, and the last the least risk."
-    return Section("Discriminant functions", Table(fields, "observations"), remarks=[remark])
+    return fields

@@ -181,6 +181,13 @@ def _client(address: str, jobs: int | None) -> Iterator[Any]:
             )
         try:
             client = Client(target, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (TypeError, RuntimeError) as error:
+            if not address.startswith(("tls:", "wss:")):
+                raise
+            raise TwdError(
+                f"{address} needs certificates, and Dask has none.",
+                "Set distributed.comm.tls in Dask's configuration: ca-file, client.cert and client.key.",
+            ) from error
         except (OSError, ValueError) as error:
             raise TwdError(
                 f"There is no Dask scheduler to be reached at {address}.",

@@ -41,7 +41,9 @@ def read_numbers(batch: Batch, name: str, spelling: Spelling) -> tuple[Floats, T
     if is_number_type(batch.array(name).type):
         return cast(Floats, typed_numbers(batch.array(name))), None
     cells = batch.cells(name)
-    if spelling.decimal == "either" and (numbers := plain_floats(cells)) is not None:
+    if (spelling.decimal == "either" or spelling.point_is_decimal) and (
+        numbers := plain_floats(cells)
+    ) is not None:
         return numbers, cells
     column = batch.column(name)
     texts = narrow_digits(column.values)
