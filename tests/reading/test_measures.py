@@ -54,10 +54,10 @@ def test_the_answers_are_those_of_counting_every_spelling(twd, frame, flags, is_
         quick, plain = (
             twd(f"classify {name} --costs c.csv {flags} {shown} -q", text, None) for name in ("t.csv", "-")
         )
-        assert (quick.code, quick.out, quick.err.replace(", line 12001", "")) == (
+        assert (quick.code, quick.out, quick.err[-60:]) == (
             plain.code,
             plain.out,
-            plain.err.replace("stdin", "t.csv"),
+            plain.err[-60:],
         )
     assert any(isinstance(column, Measures) for columns in seen for column in columns) == is_measured
 

@@ -13,6 +13,7 @@ import pytest
 from writing import COSTS
 
 import twd_cli
+from twd_cli.core.verbatim import Verbatim
 
 NOTES = ["plain", "two words", " padded ", "", "a@b.org", "f(x)", "=1+1", "né", "x;y", "1,5", "it's", "007"]
 
@@ -120,3 +121,10 @@ def test_a_column_that_changes_its_type_is_cast_or_refused(twd):
         in twd("decide one.parquet word.parquet --costs c.csv -o out.parquet", code=1).err
     )
     assert parquet.read_table("out.parquet")["n"].to_pylist() == [1.5, 2.0]
+
+
+def test_plain_scores_and_their_copies_go_out_as_they_lie(twd, monkeypatch):
+    runs, spans = [], Verbatim.spans
+    monkeypatch.setattr(Verbatim, "spans", lambda *given: runs.append(given[1]) or spans(*given))
+    found = twd("decide - --costs c.csv", "id,yes,no\n7,0.50,0.5\n").out.splitlines()[1]
+    assert (found[:11], found[-9:], runs) == ("7,0.50,0.5,", ",0.50,0.5", [range(3), range(1, 3)])

@@ -45,6 +45,8 @@ def typed_days(cells: pa.Array) -> Floats:
 
 def as_written(cells: pa.Array) -> Texts:
     """Each cell as a person would write it, and "" for a null."""
+    if cells.type == pa.string() and not cells.null_count:
+        return cells
     if isinstance(cells, pa.DictionaryArray):
         return cells.dictionary_decode()
     if cells.type == MIXED:

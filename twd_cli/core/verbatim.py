@@ -49,13 +49,11 @@ class Verbatim:
         columns = [pc.take(cells[2 * column :], first, boundscheck=False) for column in range(width)]
         return cls(data, delimiter, edges, columns)
 
-    def spans(self, columns: range, rows: slice) -> list[Spans]:
-        """These columns' cells, each followed by a comma."""
+    def spans(self, columns: range, beyond: int, rows: slice) -> list[Spans]:
+        """These columns' cells with commas between them, and so many bytes `beyond` the last."""
         starts, ends = self.edges[rows, columns[0], 0], self.edges[rows, columns[-1], 1]
-        return [Spans.between(self._with_commas, starts, ends + 1)]
+        return [Spans.between(np.frombuffer(self._with_commas, np.uint8), starts, ends + beyond)]
 
     @cached_property
-    def _with_commas(self) -> NDArray[np.uint8]:
-        data = np.frombuffer(self.data, np.uint8).copy()
-        data[self.edges[:, -1 if self.delimiter == COMMA else slice(None), 1].astype(np.intp)] = COMMA
-        return data
+    def _with_commas(self) -> bytes:
+        return self.data if self.delimiter == COMMA else self.data.replace(bytes([self.delimiter]), b",")

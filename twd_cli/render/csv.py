@@ -25,7 +25,7 @@ def csv_chunks(parts: Iterator[Table], jobs: int | None) -> Iterator[bytes | mem
     yield from LineFormat(_line, _cells, ends_in_separator=True).lines(chain([first], parts), jobs)
 
 
-def _line(table: Table) -> list[Field | Maker]:
+def _line(table: Table) -> list[str | Field | Maker]:
     """Neighbouring columns that can go out as they came in are one part."""
     fields = [f if f.written is None else replace(f, values=f.written) for f in table.csv_fields().values()]
     if (verbatim := table.verbatim) is None:
@@ -39,7 +39,15 @@ def _line(table: Table) -> list[Field | Maker]:
             parts[-1] = range(run.start, column + 1)
         else:
             parts.append(range(column, column + 1))
-    return [partial(verbatim.spans, part) if isinstance(part, range) else part for part in parts]
+    line: list[str | Field | Maker] = []
+    for part in parts:
+        if isinstance(part, Field):
+            line.append(part)
+        elif part is parts[-1]:  # whatever byte comes next becomes the line end
+            line.append(partial(verbatim.spans, part, 1))
+        else:
+            line += [partial(verbatim.spans, part, 0), ","]
+    return line
 
 
 def _is_plain(cells: Texts) -> bool:

@@ -15,7 +15,7 @@ from twd_cli.core.arrays import Floats, Ints, Texts, text_bounds, text_buffer
 from twd_cli.core.spans import LARGE, Spans, end_to_end
 from twd_cli.core.typed_cells import typed_numbers
 from twd_cli.render.document import Field, Table
-from twd_cli.render.repeats import Repeats
+from twd_cli.render.repeats import with_indexes
 from twd_cli.threads import ordered_map
 
 CELLS_IN_A_TASK = 1 << 19
@@ -62,14 +62,15 @@ class LineFormat:
 
     def _makers(self, table: Table, rows: int) -> list[Maker]:
         makers: list[Maker] = []
-        repeats = Repeats()
-        for item in self.template(table):
+        template = self.template(table)
+        fields = iter(with_indexes([item for item in template if isinstance(item, Field)], rows))
+        for item in template:
             if isinstance(item, str):
                 piece = _Piece(pa.array([item], LARGE))
             elif not isinstance(item, Field):
                 makers.append(item)
                 continue
-            elif (item := repeats.shared(item)).index is not None and len(item.values) <= max(rows // 2, 1):
+            elif (item := next(fields)).index is not None and len(item.values) <= max(rows // 2, 1):
                 texts = end_to_end(self.write(item.array(), item), len(item.values))
                 piece = _Piece(texts, ((item.index, len(texts)),))
             else:

@@ -58,7 +58,7 @@ class NewCells:
         # What the first rows show of the file's spelling is known before any thread needs it.
         first = table.head.take(np.arange(min(len(table.head), FEED_ROWS)))
         for name, attribute in self.attributes.items():
-            if attribute.kind.is_ordered:
+            if attribute.kind.is_ordered and not is_number_type(first.array(name).type):
                 table.spelling.study(first.column(name))
         is_long = len(table.head) > FEED_ROWS
         words = [name for name, own in self.attributes.items() if is_long and not own.kind.is_ordered]
@@ -111,9 +111,9 @@ class NewCells:
         elif kind.name == "number" and is_number_type(cells.type):
             numbers = typed_numbers(cells)
         elif kind.name == "number" and cells.type == pa.string() and kind.unit != "%":
-            numbers = self._reader.plain_numbers(cells)
+            numbers = self._reader.spelling.plain_numbers(cells)
             if numbers is None:
-                numbers = self._reader.plain_numbers(pc.if_else(is_missing(cells), None, cells))
+                numbers = self._reader.spelling.plain_numbers(pc.if_else(is_missing(cells), None, cells))
         if numbers is None:
             return None
         numbers = (

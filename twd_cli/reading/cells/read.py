@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow.compute as pc
 
-from twd_cli.core.arrays import Bools, Floats, Texts, as_texts, text_bytes
+from twd_cli.core.arrays import Bools, Floats, Texts, as_texts
 from twd_cli.core.counts import Column
 from twd_cli.core.digits import float_texts
 from twd_cli.core.kinds import CATEGORY, FLAGS, Kind
 from twd_cli.reading.cells.dates import days_by_format, days_of
-from twd_cli.reading.cells.numbers import PLAIN, as_floats, matches, plain_floats, spell_missing
+from twd_cli.reading.cells.numbers import PLAIN, as_floats, matches, spell_missing
 from twd_cli.reading.cells.spelling import Spelling, is_day_first
 from twd_cli.reading.cells.units import Amounts
 from twd_cli.reading.cells.values import narrow_digits, text_keys, with_missing
@@ -75,7 +75,7 @@ class CellReader:
         """Each value's number; and its text, which for a number has a decimal point and no unit."""
         typed = raw.value_numbers
         written = pc.if_else(np.isnan(typed), texts, None)
-        if not kind.unit and (numbers := self.plain_numbers(written)) is not None:
+        if not kind.unit and (numbers := self.spelling.plain_numbers(written)) is not None:
             return np.fmax(numbers, typed), texts
         amounts = Amounts.of(written)
         bare, own = amounts.valid & amounts.having(""), amounts.valid & amounts.having(kind.unit)
@@ -90,11 +90,6 @@ class CellReader:
             plain = pc.if_else(own, _hundredths(plain), plain)
         numbers = np.fmax(as_floats(plain), typed)
         return np.fmax(numbers, _flags(texts)) if kind.takes_flags else numbers, pc.coalesce(plain, texts)
-
-    def plain_numbers(self, texts: Texts) -> Floats | None:
-        """One cast gives them, if all are written plainly and no point can mark thousands."""
-        settled = self.spelling.point_is_decimal or b"." not in text_bytes(texts)
-        return plain_floats(texts) if settled else None
 
     def _dates(self, name: str, texts: Texts, kind: Kind) -> tuple[Floats, Kind]:
         """A format that the user gave, now or in training, comes before what the cells' shapes suggest."""

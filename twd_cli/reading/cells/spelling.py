@@ -10,11 +10,19 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow.compute as pc
 
-from twd_cli.core.arrays import Bools, Texts
+from twd_cli.core.arrays import Bools, Floats, Texts, text_bytes
 from twd_cli.core.counts import Column
 from twd_cli.errors import InputError
 from twd_cli.reading.cells.dates import DAY_FIRST, EITHER_ORDER, MONTH_FIRST, leading_pair
-from twd_cli.reading.cells.numbers import EITHER_WAY, PLAIN, WITH_COMMA, WITH_POINT, matches, with_point
+from twd_cli.reading.cells.numbers import (
+    EITHER_WAY,
+    PLAIN,
+    WITH_COMMA,
+    WITH_POINT,
+    matches,
+    plain_floats,
+    with_point,
+)
 from twd_cli.reading.cells.units import Amounts, is_currency
 from twd_cli.words import quoted
 
@@ -54,10 +62,17 @@ class Spelling:
     @property
     def point_is_decimal(self) -> bool:
         """Whether that is beyond doubt, so that plain numbers need no study."""
-        return self.decimal == "." or (self.decimal is None and list(self._mark.proofs) == ["."])
+        return self.decimal in (".", "either") or (self.decimal is None and list(self._mark.proofs) == ["."])
+
+    def plain_numbers(self, texts: Texts) -> Floats | None:
+        """One cast gives them, if all are written plainly and no point can mark thousands."""
+        settled = self.point_is_decimal or b"." not in text_bytes(texts)
+        return plain_floats(texts) if settled else None
 
     def study(self, column: Column) -> None:
         """Take in a column whose kind is not known."""
+        if self.plain_numbers(column.values) is not None:  # it can show nothing new
+            return
         texts = column.values.filter(
             np.isnan(column.value_numbers) & matches(column.values, "(?s:.*[0-9].*)")
         )

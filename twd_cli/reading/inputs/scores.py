@@ -19,7 +19,6 @@ from twd_cli.reading.cells.numbers import (
     as_floats,
     is_number,
     matches,
-    plain_floats,
     spell_missing,
 )
 from twd_cli.reading.cells.spelling import Spelling
@@ -41,9 +40,7 @@ def read_numbers(batch: Batch, name: str, spelling: Spelling) -> tuple[Floats, T
     if is_number_type(batch.array(name).type):
         return cast(Floats, typed_numbers(batch.array(name))), None
     cells = batch.cells(name)
-    if (spelling.decimal == "either" or spelling.point_is_decimal) and (
-        numbers := plain_floats(cells)
-    ) is not None:
+    if (numbers := spelling.plain_numbers(cells)) is not None:
         return numbers, cells
     column = batch.column(name)
     texts = narrow_digits(column.values)
