@@ -12,7 +12,7 @@ import polars as pl
 from benchmarks import tables
 from benchmarks.measure import TWD, print_table, run
 
-FORMATS = ("table", "csv", "json", "markdown", "latex", "html")
+FORMATS = ("table", "csv", "json", "html")
 LONG_WORDS = [f"{'患者主诉持续发热并伴有咳嗽' * 6} naïve №{n}" for n in range(6)]
 
 
@@ -65,6 +65,7 @@ def jobs(shape: str, times: int, folder: Path) -> dict[str, tuple[list[object], 
         "decide": ([beliefs], {"costs": costs}),
         "fit": ([table], {"costs": costs, "output": model}),
         "predict": ([table], {"model": model}),
+        "monitor": ([table], {"model": model}),
         "explain": ([model], {}),
         "evaluate": ([table], {"costs": costs, "folds": 3}),
         "reduct": ([table], {"costs": costs}),
@@ -107,7 +108,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shapes", nargs="+", default=list(SHAPES), choices=list(SHAPES))
     parser.add_argument(
-        "--only", nargs="+", default=[], help="just these commands; predict and explain need fit"
+        "--only", nargs="+", default=[], help="just these commands; those of a model need fit"
     )
     asked = parser.parse_args()
     for shape in asked.shapes:

@@ -131,17 +131,17 @@ def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("folder", nargs="?", type=Path, default=Path(__file__).parents[2] / "shared")
+    parser.add_argument("folder", nargs="?", type=Path)
     parser.add_argument("--quick", action="store_true", help="a few small tables, to see that it runs")
     parser.add_argument("--only", choices=["cost", "stability", "scale"])
     options = parser.parse_args()
-    business = learning_tables.business(options.folder / "business")
-    cases = [
-        *business,
-        *learning_tables.in_folder(options.folder / "data"),
-        *learning_tables.keel(),
-        *learning_tables.bundled_and_generated(),
-    ]
+    cases = [*learning_tables.keel(), *learning_tables.bundled_and_generated()]
+    if folder := options.folder:
+        cases = [
+            *learning_tables.business(folder / "business"),
+            *learning_tables.in_folder(folder / "data"),
+            *cases,
+        ]
     if options.quick:
         cases = [
             (name, learning_tables.at_most(QUICK_ROWS, table), costs)

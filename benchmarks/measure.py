@@ -60,4 +60,5 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     """As Markdown, a row at a time."""
     print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
     for row in rows:
-        print(f"| {' | '.join(map(str, row))} |", flush=True)
+        cells = ("" if cell == "nan" else str(cell) for cell in row)
+        print(f"| {' | '.join(cells)} |", flush=True)

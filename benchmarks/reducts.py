@@ -15,14 +15,13 @@ from benchmarks import tables
 from benchmarks.measure import TWD, print_table, run, side_by_side
 from benchmarks.populations import KINDS, KnownPopulation
 
-UCI = Path(__file__).parent.parent.parent / "shared" / "data"
 TRAINING_ROWS = 6_000
 
 
-def all_reducts(folder: Path) -> Iterator[list[object]]:
+def all_reducts(folder: Path, uci: Path) -> Iterator[list[object]]:
     names = ("kr-vs-kp", "lymph", "mushroom")
     commands = {
-        n: [TWD, "reduct", UCI / f"{n}.csv", "--all", "-q", "-o", folder / f"{n}.json"] for n in names
+        n: [TWD, "reduct", uci / f"{n}.csv", "--all", "-q", "-o", folder / f"{n}.json"] for n in names
     }
     times = side_by_side({"pandas": [sys.executable, "-c", "import pandas"], **commands}, repeats=7)
     for name in names:
@@ -67,13 +66,13 @@ def known_populations(seed: int, each: int) -> Iterator[list[object]]:
         ]
 
 
-def heart_disease(seed: int) -> Iterator[list[object]]:
+def heart_disease(seed: int, uci: Path) -> Iterator[list[object]]:
     for error in (200, 600, 2000):
         costs = pd.DataFrame(
             {"true": ["<50", ">50_1"], "<50": [0, 2 * error], ">50_1": [error, 0], "defer": 0.4 * error}
         )
         result = twd_cli.evaluate(
-            UCI / "heart-c.csv", costs, test_costs=UCI / "costs/heart-c-tests.csv", seed=seed
+            uci / "heart-c.csv", costs, test_costs=uci / "costs/heart-c-tests.csv", seed=seed
         )
         keys = ("mean_cost", "standard_error", "no_tests_cost", "all_tests_cost", "fixed_set_cost")
         yield [f"{error:,}", *(f"{result.summary[key]:.0f}" for key in keys)]
@@ -81,26 +80,26 @@ def heart_disease(seed: int) -> Iterator[list[object]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="?", type=Path, help="a folder with UCI tables in data/")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--populations", type=int, default=20, help="of each kind")
     parser.add_argument("--only", choices=["speed", "plans"])
     asked = parser.parse_args()
-    if not UCI.is_dir():
-        print(f"The UCI tables are not in {UCI}, so they are left out.")
+    uci = asked.tables and asked.tables / "data"
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         if asked.only != "plans":
-            if UCI.is_dir():
+            if uci:
                 header = ["Table", "Reducts", "Exact", "Seconds", "Of importing pandas", "Peak MiB"]
-                print_table(header, all_reducts(folder))
+                print_table(header, all_reducts(folder, uci))
             header = ["Rows × attributes", "Command", "Attributes used", "Exact", "Seconds", "Peak MiB"]
             print_table(header, large_tables(folder, asked.seed))
         if asked.only != "speed":
             header = ["Tests", "Within 5%", "Mean excess", "Worst"]
             print_table(header, known_populations(asked.seed, asked.populations))
-            if UCI.is_dir():
+            if uci:
                 header = ["E", "Plan", "Standard error", "No tests", "All tests", "Best fixed set"]
-                print_table(header, heart_disease(asked.seed))
+                print_table(header, heart_disease(asked.seed, uci))
 
 
 if __name__ == "__main__":

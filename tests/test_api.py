@@ -79,6 +79,7 @@ def test_a_function_takes_its_commands_flags_and_no_others(name):
         "max_deferral",
         "max_conflicts",
         "max_psi",
+        "max_unseen",
         "output",
     }
     flags = {param.name for param in command.commands[name].params} - delivery

@@ -15,12 +15,39 @@ from twd_cli.cli.commands import twd as command
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BREAK = "\0"
+NUMBER = r"(?<![\d.])-?\d+(?:,\d{3})*(?:\.\d+)?"
 
 
 def blocks(page, *languages):
     return re.findall(
         rf"^```(?:{'|'.join(languages)})\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL
     )
+
+
+def is_shown(shown, output, is_learned):
+    """An optimiser's digits vary by machine, so a learned figure may be off by 3%, or 2 in its last place."""
+    if is_learned:  # a figure's length moves the columns and the line breaks
+        parts = [re.sub(r"[─╌\s]+", " ", part).strip() for part in re.split("(?m)^…$", shown or "…")]
+        pattern = ".*".join(f"({NUMBER})".join(map(re.escape, re.split(NUMBER, part))) for part in parts)
+        output = re.sub(r"[─╌\s]+", " ", output).strip()
+    else:
+        rows = shown.splitlines() or ["…"]
+        pattern = "".join("(?:.*\n)*" if row == "…" else f"{re.escape(row)}\n" for row in rows)
+    if not (found := re.fullmatch(pattern, output)):
+        return False
+    return all(map(is_near, re.findall(NUMBER, shown), found.groups()))
+
+
+def is_near(shown, printed):
+    wanted, got = (float(text.replace(",", "")) for text in (shown, printed))
+    return got == pytest.approx(wanted, rel=0.03, abs=2.001 * 10 ** -len(shown.partition(".")[2]))
+
+
+def test_a_figure_may_move_only_a_little():
+    shown = "Cost\n…\nmodel  0.364  1,200\n"
+    assert is_shown(shown, "Cost\nmore\nmodel 0.366 1,210\n", is_learned=True)
+    assert not is_shown(shown, "Cost\nmodel  0.464  1,200\n", is_learned=True)
+    assert not is_shown(shown, "Cost\nmodel  0.366  1,200\n", is_learned=False)
 
 
 @pytest.fixture
@@ -46,12 +73,8 @@ def test_commands_print_what_is_shown(checkout, page):
     ).stdout
     for (line, shown), output in zip(steps, printed.split(BREAK)[:-1], strict=True):
         assert not re.search("Error|Traceback|not found", output) or "Error" in shown, line
-        if re.search(r"twd (fit|evaluate|explain|predict)", line):  # an optimiser's digits vary by machine
-            shown, output = (re.sub(r"[-\d.,─╌ ]+", " ", text) for text in (shown, output))
-        pattern = "".join(
-            "(?:.*\n)*" if row == "…" else f"{re.escape(row)}\n" for row in shown.splitlines() or ["…"]
-        )
-        assert re.fullmatch(pattern, output), f"$ {line}\n{output}"
+        is_learned = bool(re.search(r"twd (fit|evaluate|explain|predict|monitor)", line))
+        assert is_shown(shown, output, is_learned), f"$ {line}\n{output}"
 
 
 @pytest.mark.parametrize(
@@ -66,6 +89,11 @@ def test_no_command_hides_from_these_tests_and_links_lead_somewhere(page):
     assert not re.search(r"^\s*(\$ )?twd ", "".join(blocks(page, "sh", "bash", "shell")), re.MULTILINE)
     links = re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", page.read_text())
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_no_page_needs_a_folder_that_users_lack(page):
+    assert "../shared" not in page.read_text()
 
 
 def test_the_reference_is_current():

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.multiclass import check_classification_targets
@@ -33,6 +34,7 @@ from twd_cli.core.arrays import Floats, Ints, as_texts, sum_by
 from twd_cli.core.costs import CostMatrix, error_costs
 from twd_cli.core.counts import Column
 from twd_cli.core.kernel import decide, weigh
+from twd_cli.core.one_action import priced_by
 from twd_cli.decisions.predictions import Predictions
 from twd_cli.errors import InputError, UsageError
 from twd_cli.options import Label, LearningOptions, ReadingOptions
@@ -190,7 +192,10 @@ class ThreeWayClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  #
 
 
 def cost_scorer(costs: CostSource) -> Callable[[Any, ArrayLike, ArrayLike], float]:
-    """For `scoring=`: minus the cost per row of the least-risk actions on a classifier's probabilities."""
+    """For `scoring=`: minus the cost per row of the least-risk actions on a classifier's probabilities.
+
+    A ThreeWayClassifier that has thresholds, or another such rule, decides by that.
+    """
     return partial(_minus_cost, costs)
 
 
@@ -199,6 +204,9 @@ def _minus_cost(
 ) -> float:
     labels = np.union1d(estimator.classes_, y)
     costs, places = _costs_over(labels, given, Inputs({}))
+    last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
+    if isinstance(last, ThreeWayClassifier) and (rule := last.costs_.decider) is not None:
+        costs = priced_by(rule.on(costs.classes, match_labels(rule.classes, costs.classes)), costs)
     beliefs = _by_cost_row(estimator.predict_proba(X), places[labels.searchsorted(estimator.classes_)], costs)
     truth, costs = places[labels.searchsorted(column_or_1d(y))], _of_rows(costs, X)
     return -float(np.average(costs.charged(truth, decide(beliefs, costs).action), weights=sample_weight))

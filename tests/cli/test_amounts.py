@@ -249,3 +249,15 @@ def test_the_business_tables_run_with_their_costs(twd, shared, name, decision):
         "summary"
     ]
     assert summary["mean_cost"] < summary["baseline_cost"]
+
+
+def test_a_card_gives_cut_offs_at_a_few_amounts(twd, samples):
+    twd(f"fit {samples}/loans/loans.csv --costs {samples}/loans/costs.csv -o m.json")
+    rows = twd("explain m.json --format json").json["cutoffs"]
+    assert len(rows) > 3
+    for row in rows:
+        cuts = twd(f"explain m.json --at amount={row['at']} --format json").json["cutoffs"]
+        assert [(row["low"][cut["action"]], row["high"][cut["action"]]) for cut in cuts] == [
+            (cut["low"], cut["high"]) for cut in cuts
+        ]
+    assert "approve 0.6*amount + 40 or 0" in " ".join(twd("explain m.json").out.split())

@@ -226,3 +226,33 @@ def test_bayes_gives_the_two_class_forms(twd):
     twd.write("l.csv", "a,b\n0.2,0.4\n")
     (row,) = twd("bayes l.csv --priors a=0.9,b=0.1 --show discriminants --format json").json["discriminants"]
     assert (row["posterior_difference"], row["log_ratio"]) == pytest.approx((14 / 22, np.log(4.5)))
+
+
+def test_a_cost_is_swept_in_the_folds_that_are_asked_for(twd, samples):
+    table = f"compare {samples}/voters/voters.csv --folds 4 --method scorecard --format json"
+    swept = twd(f"{table} --error 4 --defer-cost 1 --vary defer=0.5:4:2").json["sweep"]
+    for step, deferral in zip(swept, (0.5, "none"), strict=True):
+        (alone,) = twd(f"{table} --error 4 --defer-cost {deferral}").json["rules"]
+        assert (step["mean_cost"], step["coverage"]) == pytest.approx(
+            (alone["cv_mean_cost"], alone["coverage"])
+        )
+    assert (alone["rule"], alone["costs"], alone["coverage"]) == ("min-risk", "error 4, never defer", 1)
+
+
+def test_rows_that_match_no_group_get_a_note(twd, samples):
+    line = f"compare {samples}/clinic/patients.csv --folds 3 --error 4 --defer-cost 1"
+    assert "match no group" in twd(line).err
+    assert "match no group" not in twd(f"{line} --attributes fever,cough").err
+
+
+def test_the_scorer_prices_the_estimators_own_thresholds():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(400, 1))
+    y = np.where(X[:, 0] + random.normal(size=400) > 0, "b", "a")
+    for alpha in (0.55, 0.95):
+        fitted = twd_cli.ThreeWayClassifier(
+            (4, 1), LogisticRegression(), alpha=alpha, beta=0.3, positive="b"
+        ).fit(X, y)
+        actions = fitted.decide(X)
+        by_hand = np.where(actions == "defer", 1, 4 * (actions != y)).mean()
+        assert twd_cli.cost_scorer((4, 1))(fitted, X, y) == pytest.approx(-by_hand)

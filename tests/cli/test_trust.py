@@ -1,5 +1,7 @@
 """Figures that do not flatter, and what a reviewer asks of a model."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -244,3 +246,43 @@ def test_business_tables_out_of_time(twd, shared, name, flags, named):
     found = twd(f"evaluate {folder}/{name}.csv.gz --costs c.csv {flags} --format json").json
     assert found["periods"]
     assert named in found["giveaways"] if named else not found["giveaways"]
+
+
+def repayments(rows=1200):
+    random = np.random.default_rng(0)
+    lent, is_bad = random.choice([1000, 2000, 4000, 8000, 16000], rows), random.random(rows) < 0.3
+    return pd.DataFrame(
+        {
+            "lent": lent,
+            "repaid": np.where(is_bad, lent // 2, lent),
+            "month": np.arange(rows) % 6,
+            "d": np.where(is_bad, "bad", "good"),
+        }
+    )
+
+
+def test_attributes_that_give_the_class_away_only_together_are_a_finding():
+    for run in (twd_cli.fit, partial(twd_cli.evaluate, folds=2)):
+        leaking, honest = (
+            " ".join(run(repayments(), (5, 1), ignore=ignored).to_text().split())
+            for ignored in ([], "repaid")
+        )
+        assert "together the attributes nearly give the class away" in leaking
+        assert "the class away" not in honest
+
+
+def test_a_base_rate_that_has_moved_is_in_the_summary():
+    past = repayments().drop(columns="repaid")
+    later = past.assign(d=np.where(past.index % 3, "bad", "good"), lent=past["lent"] + 1)
+    model = twd_cli.fit(past, (5, 1))
+    assert "it came true in 66.7%" in " ".join(twd_cli.evaluate(later, model=model).to_text().split())
+    assert "came true in" not in " ".join(twd_cli.evaluate(past, model=model).to_text().split())
+
+
+def test_a_challenger_may_read_the_champions_time():
+    table = repayments().assign(
+        d=lambda own: np.where((own["month"] > 3) | (own["d"] == "bad"), "bad", "good")
+    )
+    models = [twd_cli.fit(table, (5, 1), ignore="repaid", time=time) for time in ("month", None)]
+    found = twd_cli.evaluate(table, model=models)
+    assert (len(found["periods"]), found["challengers"]["twd_difference"][0] < 0) == (6, True)

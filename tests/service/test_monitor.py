@@ -1,5 +1,6 @@
 """Drift from a model's training rows."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -64,7 +65,7 @@ def test_a_ratio_sent_as_a_percentage_is_the_first_line(twd, model, rows):
     new.assign(ratio=100 * new["ratio"]).to_csv("n.csv", index=False)
     run = twd("monitor n.csv --model m.json --max-psi 0.25", code=3)
     assert run.out.startswith("ratio has moved most")
-    assert "outside training's range" in " ".join(run.out.split())
+    assert re.search(r"Outside training's range: (100|99)\.\d% of ratio", " ".join(run.out.split()))
     assert "<svg" in twd("monitor n.csv --model m.json --format html").out
 
 
@@ -90,3 +91,18 @@ def test_a_model_of_format_1_gets_what_its_supports_allow(twd, name):
     found = twd(f"monitor {MODELS}/new.csv --model {MODELS}/{name}.json --format json").json
     assert {own["attribute"] for own in found["drift"]} == {"status", "months", "kids"}
     assert found["summary"]["score_psi"] is found["actions"][0]["then"] is None
+
+
+@pytest.mark.parametrize(
+    ("cell", "said"),
+    [(-999, "Outside training's range: 5.0% of age"), ("ERR", "of age (20 rows), at which predict")],
+)
+def test_a_few_broken_cells_are_named_and_have_a_gate(twd, model, cell, said):
+    model.save("m.json")
+    new = loans(400, 1).astype({"age": object})
+    sound = twd("monitor - --model m.json --max-unseen 1%", new.to_csv(index=False))
+    assert "nothing has moved" in sound.out
+    new.loc[:19, "age"] = cell
+    run = twd("monitor - --model m.json --max-unseen 1%", new.to_csv(index=False), code=3)
+    assert said in " ".join(run.out.split())
+    assert "the share of age unseen or out of range is 0.05" in run.err

@@ -15,20 +15,20 @@ from twd_cli.api.result import Result
 from twd_cli.api.training import fit_options, training_table
 from twd_cli.core.costs import CostMatrix, YaoCosts
 from twd_cli.decisions.compare import ComparedRule
-from twd_cli.decisions.sweep import Sweep
+from twd_cli.decisions.sweep import Sweep, with_cost
 from twd_cli.errors import InputError, UsageError
-from twd_cli.evaluation.comparison import ComparedOnTable, Comparison, ThresholdSweep, left_out_figures
+from twd_cli.evaluation.comparison import ComparedOnTable, Comparison, HeldOutSweep, left_out_figures
 from twd_cli.evaluation.repeated_folds import RepeatedFolds
-from twd_cli.learn.new_rows import NewRows
 from twd_cli.options import Bins, FromOne, FromTwo, FromZero, Method, Name, Switch, TableOptions, Text
 from twd_cli.reading.cells.values import match_labels
 from twd_cli.reading.inputs.bare_costs import BareCosts
 from twd_cli.reading.inputs.cost_file import CostFile
 from twd_cli.reading.table import TableSource
 from twd_cli.views.comparison.document import compare_document
-from twd_cli.words import flag_name, listed, quoted
+from twd_cli.words import flag_name, listed, percent, quoted
 
 MOST_STEPS = 1000
+MANY_UNMATCHED = 0.2
 OneOrMore = Amount | Sequence[Amount] | None
 
 
@@ -84,10 +84,7 @@ def compare(
         alpha, beta = (alpha, beta) if alpha is not None and beta is not None else (None, None)
     rules: list[Costs] = [
         *_cost_files(inputs, costs),
-        *(
-            replace(BareCosts.of(pair), name=f"error {pair[0]}, defer {pair[1]}")
-            for pair in _pairs(error, defer_cost, "--error and --defer-cost")
-        ),
+        *(_error_costs(*pair) for pair in _pairs(error, defer_cost, "--error and --defer-cost")),
         *(cast(YaoCosts, typed_thresholds(*pair)) for pair in _pairs(alpha, beta, "--alpha and --beta")),
     ] or swept[:1]
     if not rules:
@@ -98,7 +95,19 @@ def compare(
     inputs.options["bins"] = bins or ("none" if inputs.options["method"] == "table" else "auto")
     sources: Any = table if each and isinstance(table, list | tuple) else [table]
     found = [_on_table(inputs, source, rules, swept, varied, options) for source in sources]
+    inputs.notes += _unmatched_note(found)
     return Result(Comparison(found, each), compare_document, inputs)
+
+
+def _unmatched_note(tables: Sequence[ComparedOnTable]) -> list[str]:
+    shares = ((own.facts.name, own.folds.unmatched) for own in tables if own.folds)
+    many = [f"{percent(share)} in {name}" for name, share in shares if share > MANY_UNMATCHED]
+    fix = "Try --method scorecard, --bins, or fewer --attributes."
+    return (
+        [f"Held-out rows that match no group get the whole table's counts: {listed(many, 8)}. {fix}"]
+        if many
+        else []
+    )
 
 
 def _on_table(
@@ -117,6 +126,12 @@ def _on_table(
         None if pricing.per_class else pricing,
     )
     compared = [ComparedRule.of(new_rows, matrix, common) for _, matrix in every]
+    label = "" if varied is None else {"alpha": "α", "beta": "β"}.get(varied.name, "")
+    if varied and not label and options.get("folds"):
+        action = _swept_action(pricing, varied.name)
+        steps = (with_cost(pricing, action, value) for value in varied.values)
+        compared += [ComparedRule.of(new_rows, costs, costs) for costs in steps]
+        label = f"Cost of {pricing.actions[action]}"
     folds = None
     if most := options.get("folds"):
         training = training_table(inputs, unbinned)
@@ -130,14 +145,14 @@ def _on_table(
         )
         if len(folds.places) < 2:
             raise InputError(f"{read.reader.name} has too few rows or groups for two folds.")
-    sweep: Sweep | ThresholdSweep | None = None
-    if varied and swept:
+    sweep: Sweep | HeldOutSweep | None = None
+    if varied and label:
         figures = (
             folds.spread[0] if folds else np.array(list(map(left_out_figures, compared)), dtype=np.float64)
         )
-        sweep = ThresholdSweep(*varied, figures[len(rules) :])
+        sweep = HeldOutSweep(label, varied.values, figures[len(rules) :])
     elif varied:
-        sweep = _swept_cost(new_rows, pricing, varied)
+        sweep = Sweep.of(new_rows, pricing, _swept_action(pricing, varied.name), varied.values)
     folds = folds and replace(folds, figures=folds.figures[: len(rules)])
     return ComparedOnTable(read.facts, new_rows, common, compared[: len(rules)], folds, sweep)
 
@@ -150,6 +165,15 @@ def _cost_files(inputs: Inputs, costs: Any) -> list[Costs]:
     lacking = [file for file in files if named is not None and not file.has_label(str(named))]
     others: TableOptions = {**cast(TableOptions, inputs.options), "defer": ""}
     return [replace(rule, options=others) if rule in lacking and lacking != files else rule for rule in rules]
+
+
+def _error_costs(error: Amount, deferral: Amount | None) -> BareCosts:
+    """Where deferring is `none`, it is minimum-risk Bayes."""
+    never = str(deferral).lower() == "none"
+    cells = [as_amount(error, "error"), None if never else as_amount(cast(Amount, deferral), "defer_cost")]
+    return BareCosts(
+        np.array(cells, dtype=object), f"error {error}, {'never defer' if never else f'defer {deferral}'}"
+    )
 
 
 def _listed(given: OneOrMore) -> list[Any]:
@@ -182,14 +206,14 @@ def _swept_thresholds(varied: Vary, alpha: OneOrMore, beta: OneOrMore) -> list[C
     ]
 
 
-def _swept_cost(new_rows: NewRows, costs: CostMatrix, varied: Vary) -> Sweep:
+def _swept_action(costs: CostMatrix, name: str) -> int:
     costs.require_one_action("--vary")
-    action = match_labels([varied.name], costs.actions)[0]
-    if action is None and varied.name.lower() in ("bnd", "defer") and costs.defers.any():
+    action = match_labels([name], costs.actions)[0]
+    if action is None and name.lower() in ("bnd", "defer") and costs.defers.any():
         action = int(costs.defers.argmax())
     if action is None:
         raise UsageError(
-            f"{costs.name} has no action {quoted(varied.name)} (--vary).",
+            f"{costs.name} has no action {quoted(name)} (--vary).",
             f"Its actions: {listed(costs.actions)}",
         )
-    return Sweep.of(new_rows, costs, action, varied.values)
+    return action

@@ -171,7 +171,7 @@ def _saved(
         )
         return Assessment(
             counts,
-            PricedRows.of(counts, counts.weights, own, positive, prices),
+            PricedRows.of(counts, counts.weights, own, positive, prices, is_challenger=own is not use),
             own.costs,
             limit,
         )

@@ -9,6 +9,8 @@ from twd_cli.decisions.outcome import Gated, Outcome, Watched
 from twd_cli.errors import UsageError
 from twd_cli.words import figure, flag_name
 
+WATCHING = ("max_psi", "max_unseen")  # the gates of `monitor`
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -34,7 +36,7 @@ class Verdict:
 def gated(outcome: Outcome, gate: str) -> Gated:
     """The outcome, if this gate could fail on it. This reads no rows."""
     never = f"{flag_name(gate)} could never fail here"
-    if not isinstance(outcome, Gated) or gate == "max_psi":
+    if not isinstance(outcome, Gated) or gate in WATCHING:
         raise UsageError(f"{never}: this command does not measure it.")
     if gate == "max_cost":
         outcome.costs.require_one_action("--max-cost")
@@ -44,8 +46,10 @@ def gated(outcome: Outcome, gate: str) -> Gated:
 
 
 def verdict(outcome: Outcome, gate: str, limit: Amount) -> Verdict:
-    if gate == "max_psi" and isinstance(outcome, Watched):
-        return Verdict(gate, *outcome.gated_psi, as_amount(limit, gate))
+    if gate in WATCHING and isinstance(outcome, Watched):
+        return Verdict(
+            gate, *(outcome.gated_psi if gate == "max_psi" else outcome.gated_unseen), as_amount(limit, gate)
+        )
     figures = gated(outcome, gate).summary
     if gate == "max_cost":
         return Verdict(gate, *gated(outcome, gate).gated_cost, as_amount(limit, gate))

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from twd_cli.amounts import Amount
-from twd_cli.api.gates import Verdict, gated, verdict
+from twd_cli.api.gates import WATCHING, Verdict, gated, verdict
 from twd_cli.api.inputs import Inputs
 from twd_cli.api.output import replacing
 from twd_cli.api.rejects import write_rejects
@@ -94,6 +94,7 @@ class Result:
         max_deferral: Amount | None = None,
         max_conflicts: int | None = None,
         max_psi: Amount | None = None,
+        max_unseen: Amount | None = None,
     ) -> list[Verdict]:
         """A verdict for each gate that is given. Equality passes."""
         limits = {
@@ -101,13 +102,14 @@ class Result:
             "max_deferral": max_deferral,
             "max_conflicts": max_conflicts,
             "max_psi": max_psi,
+            "max_unseen": max_unseen,
         }
         return [verdict(self.outcome, gate, limit) for gate, limit in limits.items() if limit is not None]
 
     def require(self, gates: Iterable[str]) -> None:
         """Refuse a gate that could never fail, before any row is read."""
         for gate in gates:
-            if gate != "max_psi":
+            if gate not in WATCHING:
                 gated(self.outcome, gate)
 
     def __repr__(self) -> str:

@@ -21,7 +21,7 @@ from twd_cli.cli.deliver import delivers
 @options.general("--seed N", "With --folds: for every random choice.  [default: 0]")
 @options.general("--each", "Take the tables as separate data sets, and rank the rules over them.")
 @options.costs("--error E", "With --defer-cost: costs over any classes; may be repeated.", multiple=True)
-@options.costs("--defer-cost D", "The cost of deferring, for each --error.", multiple=True)
+@options.costs("--defer-cost D", "The cost of deferring, or none, for each --error.", multiple=True)
 @options.costs("--alpha A", "Accept a class at this probability or more; may be repeated.", multiple=True)
 @options.costs("--beta B", "Reject a class at this probability or less, for each --alpha.", multiple=True)
 @options.columns("--group COL", "With --folds: the rows of one customer or patient stay in one fold.")

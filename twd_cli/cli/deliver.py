@@ -25,14 +25,14 @@ if TYPE_CHECKING:
 
 GATE_FAILED = 3
 FOR_PROGRAMS = ("csv", "parquet", "json")
-GATES = ("max_cost", "max_deferral", "max_conflicts", "max_psi")
+GATES = ("max_cost", "max_deferral", "max_conflicts", "max_psi", "max_unseen")
 _CONTROLS = re.compile(rb"[\x00-\x08\x0b-\x1f\x7f]|\xc2[\x80-\x9f]")
 
 
 def _limit(ctx: click.Context, param: click.Parameter, text: str | None) -> Fraction | None:
     limit = None if text is None else as_amount(text, param.name or "")
-    if param.name == "max_deferral" and not 0 <= (limit or 0) <= 1:
-        raise UsageError(f"--max-deferral is a share of the rows, such as 0.1 or 10%, not {text}.")
+    if param.name in ("max_deferral", "max_unseen") and not 0 <= (limit or 0) <= 1:
+        raise UsageError(f"{param.opts[0]} is a share of the rows, such as 0.1 or 10%, not {text}.")
     return limit
 
 
@@ -42,8 +42,17 @@ gate_options = together(
     _gate("--max-deferral SHARE", "The largest share of rows deferred.", callback=_limit),
     _gate("--max-conflicts ROWS", "The most rows in conflict.", type=click.IntRange(0)),
 )
-psi_gate_option = _gate(
-    "--max-psi PSI", "The most that an attribute or the score may move, unless by chance.", callback=_limit
+drift_gate_options = together(
+    _gate(
+        "--max-psi PSI",
+        "The most that an attribute or the score may move, unless by chance.",
+        callback=_limit,
+    ),
+    _gate(
+        "--max-unseen SHARE",
+        "The largest share of an attribute that is new or out of range.",
+        callback=_limit,
+    ),
 )
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import twd_cli
 from twd_cli.cli import options
-from twd_cli.cli.deliver import delivers, psi_gate_option
+from twd_cli.cli.deliver import delivers, drift_gate_options
 
 
 @options.command("Set a new batch beside a model's training rows.")
@@ -14,7 +14,7 @@ from twd_cli.cli.deliver import delivers, psi_gate_option
 @options.costs_option()
 @options.row_options
 @options.attribute_options
-@psi_gate_option
+@drift_gate_options
 @delivers(["summary", "drift", "score", "actions", "periods"])
 def monitor(**flags: Any) -> "twd_cli.Result":
     """\b

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import orjson
-import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
@@ -33,6 +32,5 @@ def digit_spans(numbers: NDArray[Any], plain_wholes: bool = False, with_comma: b
 
 def float_texts(numbers: NDArray[np.floating[Any]], plain_wholes: bool = False) -> Texts:
     """Null where there is no finite number."""
-    spans, finite = digit_spans(numbers, plain_wholes), np.isfinite(numbers)
-    texts = pc.take(spans.texts, spans.places, boundscheck=False).cast(pa.string())
+    texts, finite = digit_spans(numbers, plain_wholes).array(), np.isfinite(numbers)
     return texts if finite.all() else pc.if_else(finite, texts, None)

@@ -38,6 +38,9 @@ class Spans(NamedTuple):
         texts = pa.Array.from_buffers(LARGE, len(edges) - 1, [None, pa.py_buffer(edges), pa.py_buffer(data)])
         return cls(texts, np.arange(0, len(texts), step, dtype=np.int32))
 
+    def array(self) -> Texts:
+        return pc.take(self.texts, self.places, boundscheck=False).cast(pa.string())
+
 
 def end_to_end(parts: Sequence[Spans], rows: int) -> Texts:
     """[row] its texts joined. One `take` does it in half the time that Arrow's own join needs."""

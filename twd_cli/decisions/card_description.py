@@ -1,5 +1,6 @@
 """What there is to tell of a scorecard: its lines, its cut-offs, and the weight of each attribute."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, cast
@@ -7,10 +8,12 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from twd_cli.core.arrays import Floats, Ints
+from twd_cli.core.kernel import decide
 from twd_cli.decisions.descriptions import Description
 from twd_cli.models.scorecard import Scorecard
 
 FINEST_POINTS = 3  # decimals, in a card of format 1
+AMOUNTS_SHOWN = 6
 WIDEST_ODDS = 40  # in log-odds: no action changes further out
 CLEARLY_CHEAPER = 0.05  # the share of the card's cost that the ensemble must save, besides a standard error
 
@@ -58,18 +61,33 @@ class CardDescription(Description):
 
     @cached_property
     def cut_offs(self) -> list[CutOff]:
+        return [] if self.costs.formulas else self._cut_offs(())
+
+    @cached_property
+    def cut_offs_by_amount(self) -> dict[float, list[CutOff]]:
+        """Where the costs follow one column: at a few round amounts, across training's range if known."""
+        if len(self.costs.columns) != 1 or self.use.scored_pair is None or self.costs.per_class:
+            return {}
+        low, high = self.sheet.telling_amounts()
+        for own in self.use.model.profile.marginals if self.use.model.profile else ():
+            if own.levels.name == self.costs.columns[0] and own.least is not None and (own.greatest or 0) > 0:
+                low, high = max(own.least, cast(float, own.greatest) / 1000), cast(float, own.greatest)
+        amounts = dict.fromkeys(float(f"{amount:.0e}") for amount in np.geomspace(low, high, AMOUNTS_SHOWN))
+        return {amount: self._cut_offs([amount]) for amount in amounts}
+
+    def _cut_offs(self, amounts: Sequence[float]) -> list[CutOff]:
         """With two classes. The kernel decides every total that a row could have."""
         pair, card = self.use.scored_pair, self.card
-        if pair is None or self.costs.per_class or self.costs.formulas:
+        if pair is None or self.costs.per_class:
             return []
         unit: int = 1 if card.has_whole_points else 10**FINEST_POINTS
         reach = int(WIDEST_ODDS * card.points_a_log_odds) * unit
         scores = np.arange(-reach, reach + 1) / unit
-        action = self.use.decide(
-            card.chances(
-                np.outer(scores, np.arange(len(card.base)) == self.use.own_classes(np.array(pair[0])))
-            )
-        ).action
+        totals = np.outer(scores, np.arange(len(card.base)) == self.use.own_classes(np.array(pair[0])))
+        costs = self.costs.on_rows([np.full(len(scores), amount) for amount in amounts])
+        if not all(np.isfinite(own).all() for own in costs.by_row.values()):
+            return []
+        action = decide(self.use.reordered(card.chances(totals)), costs).action
         ends = np.flatnonzero(np.diff(action))
         lows, highs = [None, *scores[ends + 1].tolist()], [*scores[ends].tolist(), None]
         return list(map(CutOff, lows, highs, action[[*ends, -1]].tolist()))

@@ -16,9 +16,8 @@ from twd_cli.reading.cells.values import match_labels
 class ComparedRule:
     decided: GroupDecisions
     parameters: int
-    mean_cost: Fraction | None = (
-        None  # on the common matrix; None if that has no price for one of its actions
-    )
+    prices: CostMatrix | None = None  # the common matrix; None if that has no price for one of its actions
+    mean_cost: Fraction | None = None
     loo_mean_cost: Fraction | float | None = None
 
     @classmethod
@@ -29,7 +28,9 @@ class ComparedRule:
         decided, groups = GroupDecisions(rule, new_rows), counts.groups
         if common is None or -1 in counterpart_actions(rule, common):
             return cls(decided, parameters)
-        return cls(decided, parameters, in_sample_cost(groups, rule, common), new_rows.cost(rule, common))
+        return cls(
+            decided, parameters, common, in_sample_cost(groups, rule, common), new_rows.cost(rule, common)
+        )
 
     @property
     def regions(self) -> CostMatrix:

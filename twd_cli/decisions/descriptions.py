@@ -16,6 +16,7 @@ from twd_cli.core.kernel import best_constant, decide
 from twd_cli.core.kinds import Kind
 from twd_cli.core.roles import Role, TableFacts, by_role
 from twd_cli.decisions.outcome import Costed
+from twd_cli.learn.giveaways import is_nearly_perfect
 from twd_cli.learn.learned import Learned
 from twd_cli.models.ensemble import Ensemble
 from twd_cli.models.model import ModelInUse
@@ -61,6 +62,16 @@ class Description(Costed):
             self.costs.per_class or self.costs.formulas or Role.WEIGHT in dict(self.use.model.carried)
         )
         return None if is_unknown else best_constant(self.use.class_sizes, self.costs)
+
+    @property
+    def is_nearly_perfect(self) -> bool:
+        """In the inner folds, where it has just been fitted."""
+        cost, baseline = self.summary.get("inner_cost"), self.baseline
+        return (
+            cost is not None
+            and baseline is not None
+            and is_nearly_perfect(cost, baseline[1], self.summary["rows"])
+        )
 
     @property
     def summary(self) -> dict[str, Any]:

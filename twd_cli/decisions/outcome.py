@@ -89,3 +89,8 @@ class Watched(Costed):
     @abstractmethod
     def gated_psi(self) -> tuple[str, float]:
         """The drift that --max-psi tests: its name in words, and its value."""
+
+    @property
+    @abstractmethod
+    def gated_unseen(self) -> tuple[str, float]:
+        """The same for --max-unseen."""

@@ -19,6 +19,7 @@ from twd_cli.limits import MAX_ROWS
 
 BANDS = 10  # of equal size, before those at the cut-offs
 NEAR_ODDS = 1.5  # a band on each side of a cut-off reaches this many times its odds
+SURE_ERRORS, LEAST_GAP = 4, 0.02  # by which a mean probability must be off to be worth a sentence
 
 
 class Bands(NamedTuple):
@@ -74,6 +75,15 @@ class Assessment:
         rows = self.rows
         risk = (rows.risk * rows.weights + rows.saving * self.rationing.refused) @ self.held.importance
         return float(risk / self.held.mass.sum()) + float(self.charges.tests)
+
+    @property
+    def miscounted(self) -> tuple[float, float] | None:
+        """The mean probability and how often it came true, if chance does not explain the gap."""
+        rows, importance = self.rows, self.held.importance
+        mass, is_true = self.held.mass, rows.claimed == self.held.decision.codes
+        error = np.sqrt((mass * importance) @ (rows.chance * (1 - rows.chance))) / mass.sum()
+        claimed, true = (float(np.average(own, weights=mass)) for own in (rows.chance, is_true))
+        return (claimed, true) if abs(claimed - true) > max(SURE_ERRORS * error, LEAST_GAP) else None
 
     def reliability(self) -> Bands:
         rows, mass = self.rows, self.held.mass

@@ -21,8 +21,8 @@ from twd_cli.learn.new_rows import NewRows
 
 
 @dataclass(frozen=True, eq=False)
-class ThresholdSweep:
-    name: str  # alpha or beta
+class HeldOutSweep:
+    name: str  # of a threshold, or of the cost that is swept
     values: Sequence[Fraction]
     figures: Floats  # [value, figure], in folds if there are any, and else leaving each row out
 
@@ -34,7 +34,7 @@ class ComparedOnTable:
     common: CostMatrix | None  # what prices them all
     rules: Sequence[ComparedRule]
     folds: RepeatedFolds | None = None
-    sweep: Sweep | ThresholdSweep | None = None
+    sweep: Sweep | HeldOutSweep | None = None
 
     @property
     def baseline(self) -> tuple[int, Fraction] | None:

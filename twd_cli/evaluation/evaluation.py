@@ -18,9 +18,11 @@ from twd_cli.evaluation.metrics import decision_metrics, probability_metrics
 from twd_cli.evaluation.priced_rows import segment_columns
 from twd_cli.evaluation.segments import Segment, segments_of
 from twd_cli.evaluation.validation import Validation
+from twd_cli.learn.giveaways import is_nearly_perfect
 from twd_cli.words import listed
 
 MOST_CONSTANTS = 12  # with more actions, only the cheapest are listed
+CLEARLY_CHEAPER = 0.1  # the share of the cost that a baseline must save to be named in the summary
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +103,20 @@ class Evaluation(Gated):
         if self.assessment is not None and self.subject.charges.bill.deferred:
             policies.append(Policy("never_defer", "Never deferring", self.assessment.never_deferring))
         return policies + self.constants
+
+    @property
+    def is_nearly_perfect(self) -> bool:
+        charges = self.subject.charges
+        is_held_out = self.assessment is not None and not self.has_seen
+        return is_held_out and is_nearly_perfect(
+            charges.mean, self.constants[0].charges.mean, charges.rows.rows
+        )
+
+    @property
+    def cheaper_policy(self) -> Policy | None:
+        """The cheapest of the baselines, if it beats the subject clearly."""
+        own, best = self.subject.charges, min(self.policies, key=lambda policy: policy.charges.mean)
+        return best if own.mean - best.charges.mean > CLEARLY_CHEAPER * abs(float(own.mean)) else None
 
     @cached_property
     def metrics(self) -> dict[str, float | None]:

@@ -43,9 +43,19 @@ class PricedRows:
 
     @classmethod
     def of(
-        cls, table: Counts, held: Ints, use: ModelInUse, positive: int | None, prices: PriceList | None = None
+        cls,
+        table: Counts,
+        held: Ints,
+        use: ModelInUse,
+        positive: int | None,
+        prices: PriceList | None = None,
+        is_challenger: bool = False,
     ) -> Self:
         """A plan pays for what it orders, at its own prices unless given others. Other models pay for all."""
+        if is_challenger:  # its segments are not shown, and each takes a dozen more passes
+            table = replace(
+                table, carried=tuple(own for own in table.carried if own not in segment_columns(table))
+            )
         entries = np.flatnonzero(held)
         parts = (entries[part] for part in slices(len(entries), max(use.costs.units.shape)))
         return cls.joined(

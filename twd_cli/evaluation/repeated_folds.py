@@ -30,6 +30,7 @@ class RepeatedFolds:
     options: FitOptions
     places: Ints  # [run] its repeat, its fold, and the rows that it priced
     figures: Floats  # [rule, run, figure]; NaN where there is none
+    unmatched: float  # the share of held-out rows that a table had no group for
 
     @classmethod
     def of(
@@ -49,17 +50,19 @@ class RepeatedFolds:
                 fold_weights(counts, folds, np.random.default_rng(options.seed + repeat))
             )
         )
-        places, figures = [], []
+        places, figures, unmatched = [], [], 0
         for repeat, number, fold in watched("Folds", runs, folds * repeats):
             training, held = part_of(counts, fold.training), part_of(counts, fold.held)
             predictor = fit_method(training, common or error_costs(counts.classes), options).predictor
-            beliefs = predictor.answer(held.attributes, len(held.weights)).beliefs
+            answers = predictor.answer(held.attributes, len(held.weights))
+            unmatched += int(held.weights[answers.unseen].sum()) if predictor.cites_groups else 0
             places.append((repeat + 1, number + 1, held.rows))
-            figures.append([_figures(held, beliefs, rule, common) for rule in rules])
+            figures.append([_figures(held, answers.beliefs, rule) for rule in rules])
         return cls(
             options,
             np.array(places).reshape(-1, 3),
             np.array(figures, dtype=np.float64).reshape(-1, len(rules), len(FIGURES)).swapaxes(0, 1),
+            unmatched / max(sum(rows for _, _, rows in places), 1),
         )
 
     @cached_property
@@ -85,13 +88,13 @@ class RepeatedFolds:
         return np.asarray(excess.mean(axis=1)[:, None] + np.outer(reach, [0, -1, 1]))
 
 
-def _figures(held: Counts, beliefs: Beliefs, rule: ComparedRule, common: CostMatrix | None) -> list[Any]:
+def _figures(held: Counts, beliefs: Beliefs, rule: ComparedRule) -> list[Any]:
     own = rule.decided.costs
     answers = decide(beliefs, own).answers
 
     def bill(prices: CostMatrix) -> Bill:
         return Bill.of(held.decision.codes, as_actions(answers, own, prices), held.weights, prices)
 
-    cost = None if common is None or rule.mean_cost is None else float(bill(common).mean)
+    cost = None if rule.prices is None else float(bill(rule.prices).mean)
     metrics = decision_metrics(bill(rule.regions).confusion.astype(np.float64), rule.regions)
     return [cost, *(metrics[name] for name in FIGURES[1:])]

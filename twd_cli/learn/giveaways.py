@@ -1,5 +1,6 @@
 """Attributes that nearly give the class away. They are often filled in after the outcome is known."""
 
+from fractions import Fraction
 from typing import cast
 
 import numpy as np
@@ -13,11 +14,14 @@ from twd_cli.learn.thinning import thin
 MOST_ENTRIES = 20_000
 FEWEST_ROWS = 50  # in a smaller table, an attribute can do it by luck
 TELLING_SHARE = 0.8  # of the classes' entropy
-SURE, SURE_ROWS, SURE_SHARE = (
-    0.99,
-    10,
-    0.5,
-)  # values that are nearly all the rarer class, and hold this much of it
+# Values that are nearly all the rarer class, have so many rows each, and hold this much of that class.
+SURE, SURE_ROWS, SURE_SHARE = 0.99, 10, 0.5
+PERFECT_SAVINGS, PERFECT_ROWS = 0.9, 200  # of the best constant action's cost; on so many rows
+
+
+def is_nearly_perfect(cost: Fraction | float, baseline: Fraction | float, rows: int) -> bool:
+    """Whether the attributes give the class away together, as sums lent and repaid do."""
+    return rows >= PERFECT_ROWS and 0 <= cost < (1 - PERFECT_SAVINGS) * baseline
 
 
 def giveaways(counts: Counts) -> tuple[str, ...]:

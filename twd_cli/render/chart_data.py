@@ -25,6 +25,7 @@ class Line(NamedTuple):
     x: Numbers
     y: Numbers
     is_joined: bool = True
+    notes: Sequence[str] = ()  # beside its points
 
 
 class Curves(NamedTuple):

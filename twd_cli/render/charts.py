@@ -217,9 +217,13 @@ def _curves(axes: Axes, chart: Curves) -> float:
             color=colour,
             marker=marks,
             linestyle="-" if line.is_joined else "",
-            markersize=4,
+            markersize=4 if line.is_joined else 8,
+            markerfacecolor=colour if line.is_joined else "none",  # lone points may lie on one another
             label=f"\u200b{_label(line.label)}",
         )
+        noted = {(x, y): note for x, y, note in zip(line.x, line.y, line.notes, strict=False)}
+        for place, note in noted.items() if len(noted) <= 12 else ():
+            axes.annotate(note, place, (4, 4), textcoords="offset points", fontsize=8)
     if chart.point:
         label, x, y = chart.point
         axes.plot(x, y, "o", color=INK)
@@ -229,7 +233,7 @@ def _curves(axes: Axes, chart: Curves) -> float:
     if chart.x_is_share:
         axes.xaxis.set_major_formatter(PercentFormatter(1))
     if len(chart.lines) > 1:
-        axes.legend()
+        axes.legend(frameon=not chart.lines[0].is_joined)
     return 1.9 if chart.is_small else 3.4
 
 

@@ -84,17 +84,31 @@ def _cells(values: pa.Array, field: Field) -> list[Spans]:
     values = replace(field, values=values, index=None).typed() if field.prefix else field.printed(values)
     if (numbers := bare_numbers(values, field)) is not None and np.isfinite(numbers).all():
         return [digit_spans(numbers)]
-    if numbers is not None:
-        texts = float_texts(numbers)
+    if field.raw:
+        values = pc.if_else(pc.is_in(values, pa.array(MISSING)), None, values)
+    return [Spans.each(_texts(values))]
+
+
+def _texts(values: pa.Array) -> Texts:
+    if pa.types.is_floating(values.type):
+        texts = float_texts(values.to_numpy(zero_copy_only=False) + 0.0)
     elif is_text(values):
-        if field.raw:
-            values = pc.if_else(pc.is_in(values, pa.array(MISSING)), None, values)
         texts = _strings(values.cast(pa.string()))
-    elif pa.types.is_nested(values.type):
-        texts = pa.array(map(_dumps, values.to_pylist()), pa.string())
+    elif pa.types.is_list(values.type):
+        bounds = values.offsets.to_numpy()
+        items = pa.ListArray.from_arrays(bounds - bounds[0], _texts(values.values[bounds[0] : bounds[-1]]))
+        texts = pc.if_else(
+            values.is_valid(), pc.binary_join_element_wise("[", pc.binary_join(items, ", "), "]", ""), None
+        )
+    elif pa.types.is_struct(values.type):
+        members = (
+            pc.binary_join_element_wise(_dumps(own.name), _texts(values.field(own.name)), ": ")
+            for own in values.type
+        )
+        texts = pc.binary_join_element_wise("{", pc.binary_join_element_wise(*members, ", "), "}", "")
     else:
         texts = values.cast(pa.string())
-    return [Spans.each(texts.fill_null("null"))]
+    return texts.fill_null("null")
 
 
 def _strings(texts: Texts) -> Texts:

@@ -16,6 +16,7 @@ from twd_cli.models.wording import level_words
 
 MOST_BINS = 20  # of words; the rarer share one
 EMPTY_BIN_ROWS = 0.5  # what a bin is taken to hold on one side, if only the other side has rows in it
+NOTABLE_SHARE = 0.01
 RARE_BY_CHANCE = 0.001  # how often an unchanged population has a PSI above `chance`
 
 
@@ -64,6 +65,28 @@ class Drift:
     def real_psi(self) -> float:
         """0 where chance could explain it."""
         return self.psi if self.psi > self.chance else 0.0
+
+    @property
+    def strange_rows(self) -> int:
+        """With a new word, or a number outside training's range."""
+        return int(self.rows[self.levels.unseen]) + (self.out_of_range or 0)
+
+    @property
+    def strange_share(self) -> float:
+        """Beyond training's own, whose rare words count as new."""
+        return max(self.strange_rows / int(self.rows.sum()) - self.share_at(self.levels.unseen)[0], 0.0)
+
+    @property
+    def unreadable_rows(self) -> int:
+        """With a word among numbers or dates, at which `predict` stops."""
+        is_new = self.levels.intervals and not self.share_at(self.levels.unseen)[0]
+        return int(self.rows[self.levels.unseen]) if is_new else 0
+
+    @property
+    def is_out_of_range(self) -> bool:
+        """By more than chance. Once in 1,000 times, the range of n rows leaves out 9 ÷ n of all."""
+        rows, expected = self.out_of_range or 0, self.rows.sum() * 9 / cast(Ints, self.levels.support).sum()
+        return bool(rows > expected + 3 * np.sqrt(expected) + 1 and rows >= NOTABLE_SHARE * self.rows.sum())
 
     def share_at(self, level: int) -> tuple[float, float]:
         then = cast(Ints, self.levels.support)

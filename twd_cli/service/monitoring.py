@@ -129,6 +129,12 @@ class Monitoring(Watched):
         )
 
     @property
+    def gated_unseen(self) -> tuple[str, float]:
+        worst = max(self.whole.drifts, key=lambda own: own.strange_share, default=None)
+        name = f" of {worst.levels.name}" if worst and worst.strange_share else ""
+        return f"the share{name} unseen or out of range", worst.strange_share if worst else 0.0
+
+    @property
     def data(self) -> dict[str, Any]:
         return {"rule": self.costs.rule, "classes": self.costs.classes}
 

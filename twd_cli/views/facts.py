@@ -44,10 +44,13 @@ def role_facts(carried: Carried) -> Facts:
     return [(role.capitalize(), listed(names)) for role, names in by_role(carried).items()]
 
 
-def giveaways_in_words(names: Sequence[str]) -> str:
-    """A further sentence for a finding, if there are any."""
+def giveaways_in_words(names: Sequence[str], is_nearly_perfect: bool) -> str:
+    """A further sentence for a finding, if there is any sign of a leak."""
     if not names:
-        return ""
+        advice = "check that each is known when the decision is made"
+        return (
+            f" But together the attributes nearly give the class away: {advice}." if is_nearly_perfect else ""
+        )
     verb, it = ("each nearly give", "they are") if names[1:] else ("nearly gives", "it is")
     advice = f"use --ignore unless {it} known when the decision is made"
     return f" But {listed(names, 6)} {verb} the class away: {advice}."

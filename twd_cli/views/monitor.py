@@ -11,7 +11,7 @@ from twd_cli.render.document import Document, Field, Section, Table, own, sectio
 from twd_cli.service.drift import Drift
 from twd_cli.service.monitoring import Monitoring
 from twd_cli.views.fields import MOST_CHARTED, MOST_COLUMNS
-from twd_cli.words import counted, figure, percent
+from twd_cli.words import counted, figure, listed, percent
 
 MOST_CHARTS = 8
 
@@ -33,13 +33,27 @@ def monitor_document(outcome: Monitoring) -> Document:
 
 
 def _finding(outcome: Monitoring) -> str:
-    worst, rows = outcome.whole.worst, counted(outcome.whole.rows, "row")
-    if worst is None:
-        return f"In {rows}, nothing has moved by more than chance."
-    beyond = (worst.out_of_range or 0) / outcome.whole.rows
-    outside = f", and {percent(beyond)} lie outside training's range" if beyond >= 0.05 else ""
-    size = f"with a PSI of {figure(worst.psi, 3)} over {rows}"
-    return f"{worst.levels.name} has moved most, {size}: {_moved(worst)}{outside}."
+    worst, drifts, total = outcome.whole.worst, outcome.whole.drifts, outcome.whole.rows
+    rows = counted(total, "row")
+    strays = [
+        f"{percent((own.out_of_range or 0) / total)} of {own.levels.name}"
+        for own in drifts
+        if own.is_out_of_range
+    ]
+    words = [
+        f"{own.levels.name} ({counted(own.unreadable_rows, 'row')})" for own in drifts if own.unreadable_rows
+    ]
+    said = (
+        [f"There are words among the numbers or dates of {listed(words, 4)}, at which predict would stop."]
+        if words
+        else []
+    )
+    if worst is not None:
+        size = f"with a PSI of {figure(worst.psi, 3)} over {rows}"
+        said.append(f"{worst.levels.name} has moved most, {size}: {_moved(worst)}.")
+    if strays:
+        said.append(f"Outside training's range: {listed(strays, 4)}.")
+    return " ".join(said) or f"In {rows}, nothing has moved by more than chance."
 
 
 def _moved(drift: Drift) -> str:

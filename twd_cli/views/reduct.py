@@ -95,7 +95,9 @@ def _remarks(outcome: Reducts) -> list[str]:
     remarks = ["Pure rows: the positive region. Left out: each row decided without its label."]
     if found.new_row is not best:
         remarks.append(
-            "The reduct's is from folds that each chose their own attributes. Other tables only rank subsets."
+            "The reduct was chosen on these rows, so its figure here comes from folds that each chose "
+            "their own. "
+            f"The other tables give it {figure(best.loo_mean_cost)}, which is only for ranking subsets."
         )
     elif found.keep == "loo-cost" and not best.attributes:
         remarks.append("In folds, the best subsets did no better than none by more than a standard error.")

@@ -9,7 +9,7 @@ from twd_cli.core.arrays import Ints
 from twd_cli.render.chart_data import Bars, Flow
 from twd_cli.render.document import Document, Field, Section, Stream, Table, own, sections_of
 from twd_cli.roughsets.outcomes import StagedDecisions
-from twd_cli.views.facts import table_facts
+from twd_cli.views.facts import Facts, table_facts, telling_cost
 from twd_cli.views.fields import grouped_rows
 from twd_cli.words import counted, figure, listed
 
@@ -70,9 +70,8 @@ def _summary(outcome: StagedDecisions) -> Section:
         outcome.run.loo_mean_cost - outcome.run.mean_cost,
     )
     if 2 * lost > saving > 0:
-        remarks.append(
-            "Most of the saving holds only on these rows. See --bins auto, and twd fit --test-costs."
-        )
+        binning = "" if outcome.table.cuts is not None else "--bins auto, and "
+        remarks.append(f"Most of the saving holds only on these rows. See {binning}twd fit --test-costs.")
     band = "Cost per row"
     fields = [
         Field("", list(runs)),
@@ -83,15 +82,24 @@ def _summary(outcome: StagedDecisions) -> Section:
         Field("Left out", [run.loo_mean_cost for run in runs.values()], band=band),
     ]
     facts = [
-        *table_facts(outcome.table.facts, outcome.costs),
+        *(
+            table_facts(outcome.table.facts) + _rules_by_stage(outcome)
+            if staging.earlier
+            else table_facts(outcome.table.facts, outcome.costs)
+        ),
         ("Prices", outcome.staging.prices.name or "none, so tests are free (--test-costs)"),
-        ("Earlier rules", "; ".join(own.decider.name for own in staging.earlier if own.decider)),
         ("Stages", ORDERS[outcome.exact]),
         ("Passed on", PASSED_ON[staging.pass_on]),
     ]
     totals = [float(run.mean_cost) for run in runs.values()]
     chart = Bars("Tests and decisions together", "cost per row", list(runs), totals, highlight=0)
     return Section("Summary", Table(fields), facts, [_finding(outcome)], remarks, [chart])
+
+
+def _rules_by_stage(outcome: StagedDecisions) -> Facts:
+    costs, every = outcome.costs, [*outcome.staging.earlier, outcome.costs]
+    rules = (f"{stage}: {(own.decider or own).name}" for stage, own in enumerate(every, 1))
+    return [("Rules", "; ".join(rules)), ("Priced on", f"{costs.name}: {telling_cost(costs)}")]
 
 
 def _stages(outcome: StagedDecisions) -> Section:

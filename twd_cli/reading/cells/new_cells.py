@@ -18,6 +18,7 @@ from twd_cli.errors import InputError
 from twd_cli.models.levels import Levels
 from twd_cli.models.model import Model
 from twd_cli.options import Names, split_names
+from twd_cli.reading.cells.numbers import spell_missing
 from twd_cli.reading.cells.read import CellReader
 from twd_cli.reading.cells.values import is_missing, text_keys
 from twd_cli.reading.faults import BadCells, Rejects, refuse_cells
@@ -113,7 +114,8 @@ class NewCells:
         elif kind.name == "number" and cells.type == pa.string() and kind.unit != "%":
             numbers = self._reader.spelling.plain_numbers(cells)
             if numbers is None:
-                numbers = self._reader.spelling.plain_numbers(pc.if_else(is_missing(cells), None, cells))
+                gaps = np.asarray(is_missing(cells)) | spell_missing(cells)
+                numbers = self._reader.spelling.plain_numbers(pc.if_else(gaps, None, cells))
         if numbers is None:
             return None
         numbers = (

@@ -29,6 +29,7 @@ WITH_COMMA = _written_with(",", r"\.")
 ANY_NUMBER = f"{PLAIN}|{WITH_POINT}|{WITH_COMMA}"
 EITHER_WAY = "[+−-]?[1-9][0-9]{0,2}[.,][0-9]{3}"  # 1.000 is one, or a thousand
 PADDED = "[+-]?0[0-9].*"
+FIRST_TRIED = 256
 FLOAT_DIGITS = 15  # two decimals of so many digits never round to one float
 
 _ANY_NUMBER = re.compile(ANY_NUMBER)
@@ -73,6 +74,7 @@ def spell_missing(values: Texts) -> Bools:
 def plain_floats(texts: Texts) -> Floats | None:
     """The numbers, if all are written as a program would write them."""
     try:
+        as_floats(texts[:FIRST_TRIED])  # a cast that fails still goes on to the end, and slowly
         return as_floats(texts)
     except pa.ArrowInvalid:
         return None

@@ -6,8 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from twd_cli.core.arrays import Bools, Texts, as_texts
+from twd_cli.core.arrays import Bools, Texts, as_texts, text_bounds, text_buffer
 from twd_cli.core.counts import Column
+from twd_cli.core.spans import Spans
 from twd_cli.reading.cells.numbers import ANY_NUMBER, matches
 
 # From ISO 4217. Any three capitals would make a number of a ticket such as ABC123.
@@ -23,7 +24,7 @@ SIGNS = {"usd": "$", "us$": "$", "eur": "€", "gbp": "£", "inr": "₹"}  # oth
 _SPACE = "[ \u00a0\u202f]*"
 _UNIT = rf"{CURRENCY}|[%‰]|°?\pL[\pL/²³]{{0,15}}\.?|°"
 _PARTS = (
-    rf"^(?P<opening>\(?){_SPACE}(?P<sign>[+−-]?)(?P<before>(?:{CURRENCY})?){_SPACE}(?P<inner>\(?)"
+    rf"^(?P<lead>(?P<opening>\(?){_SPACE}(?P<sign>[+−-]?)(?P<before>(?:{CURRENCY})?){_SPACE}(?P<inner>\(?))"
     rf"(?P<digits>{ANY_NUMBER})(?P<minus>-?)(?P<inner_closing>\)?)"
     rf"{_SPACE}(?P<after>(?:{_UNIT})?)(?P<closing>\)?)$"
 )
@@ -40,23 +41,8 @@ class Amounts(NamedTuple):
         others = ~bare & matches(texts, "(?s:.*[0-9].*)")
         if not others.any():
             return cls(digits, units)
-        parts = pc.extract_regex(texts.filter(others), _PARTS)
-        has = {f.name: np.asarray(pc.binary_length(parts.field(f.name)).fill_null(0)) > 0 for f in parts.type}
-        brackets = has["opening"].astype(int) + has["inner"]
-        minus = matches(parts.field("sign"), "[−-]").astype(int) + brackets + has["minus"]
-        signed = matches(parts.field("digits"), "[+−-].*")
-        sound = np.asarray(parts.is_valid()) & (brackets == has["closing"].astype(int) + has["inner_closing"])
-        sound &= (
-            (minus + signed <= 1)
-            & ~(has["before"] & has["after"])
-            & ~matches(parts.field("digits"), ".*[.,]")
-        )
-        found = pc.binary_join_element_wise(pc.if_else(minus > 0, "-", ""), parts.field("digits"), "")
-        unit = pc.if_else(has["before"], parts.field("before"), parts.field("after"))
-        return cls(
-            pc.replace_with_mask(digits, others, pc.if_else(sound, found, None)),
-            pc.replace_with_mask(units, others, pc.if_else(sound, unit, "")),
-        )
+        found, unit = _taken_apart(texts.filter(others))
+        return cls(pc.replace_with_mask(digits, others, found), pc.replace_with_mask(units, others, unit))
 
     @property
     def valid(self) -> Bools:
@@ -68,6 +54,34 @@ class Amounts(NamedTuple):
         return np.array([unit_key(own) == unit_key(unit) for own in units.values.to_pylist()], bool)[
             units.codes
         ]
+
+
+def _taken_apart(texts: Texts) -> Amounts:
+    """Finding a text's parts takes 8 µs, so it is done once for each shape, such as $1,111.11."""
+    data, bounds = np.frombuffer(text_buffer(texts), np.uint8), text_bounds(texts) - text_bounds(texts)[0]
+    is_digit = data - ord("0") < 10
+    follows_digit = np.roll(is_digit, 1)
+    follows_digit[bounds[:-1]] = False
+    # A 0 that starts a number stays, since 0,123 has no mark between thousands.
+    alike = np.where(is_digit & (follows_digit | (data != ord("0"))), ord("1"), data)
+    shapes = Column.of("", Spans.between(alike, bounds[:-1], bounds[1:]).array())
+    parts = pc.extract_regex(shapes.values, _PARTS)
+    size = {
+        part.name: np.asarray(pc.binary_length(parts.field(part.name)).fill_null(0)) for part in parts.type
+    }
+    has = {name: own > 0 for name, own in size.items()}
+    brackets = has["opening"].astype(int) + has["inner"]
+    minus = matches(parts.field("sign"), "[−-]").astype(int) + brackets + has["minus"]
+    signed = matches(parts.field("digits"), "[+−-].*")
+    sound = np.asarray(parts.is_valid()) & (brackets == has["closing"].astype(int) + has["inner_closing"])
+    sound &= (
+        (minus + signed <= 1) & ~(has["before"] & has["after"]) & ~matches(parts.field("digits"), ".*[.,]")
+    )
+    starts = bounds[:-1] + size["lead"][shapes.codes]
+    digits = Spans.between(data, starts, starts + size["digits"][shapes.codes]).array()
+    signs = pc.if_else(sound, pc.if_else(minus > 0, "-", ""), None).take(shapes.codes)
+    units = pc.if_else(sound, pc.if_else(has["before"], parts.field("before"), parts.field("after")), "")
+    return Amounts(pc.binary_join_element_wise(signs, digits, ""), units.take(shapes.codes))
 
 
 def unit_key(unit: str) -> str:

@@ -104,7 +104,7 @@ def count_table(
 
     With `to_bin`, an attribute may come as Measures.
     """
-    roles, read = find_roles(table, carried), read or partial(_guess_kinds, table, carried)
+    roles, read = find_roles(table, carried, read is not None), read or partial(_guess_kinds, table, carried)
     if to_bin and (measuring := Measuring.of(table, roles, CellReader(table.spelling, _missing(table)))):
         found = _count(table, roles, measuring)
         with suppress(InputError):  # the count of every spelling has the last word

@@ -25,7 +25,8 @@ NEARLY_ALL = 0.95
 ENOUGH_ROWS = 50  # to call a column row names on its values alone
 
 
-def find_roles(table: TableReader, carried: Carried = ()) -> Roles:
+def find_roles(table: TableReader, carried: Carried = (), for_models: bool = False) -> Roles:
+    """A model is judged as it stands, so `for_models` an attribute may be a carried column too."""
     options, head = table.options, table.head
     count = table.named("count")
     ignored = table.columns(options.get("ignore"), "--ignore")
@@ -59,7 +60,8 @@ def find_roles(table: TableReader, carried: Carried = ()) -> Roles:
     else:
         raise UsageError("No column is left to be the decision.", "Name it with --decision.")
     for name in [decision, *(chosen or [])]:
-        if name in taken or (name == decision and name in (chosen or [])):
+        is_shared = for_models and name != decision and any(name == own for _, own in carried)
+        if (name in taken and not is_shared) or (name == decision and name in (chosen or [])):
             raise UsageError(
                 f"The column {quoted(name)} is given two uses.",
                 "Check --decision (the last column by default), --attributes, --ignore, and the flags "

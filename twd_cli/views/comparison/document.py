@@ -5,8 +5,14 @@ import numpy as np
 from twd_cli.decisions.sweep import Sweep
 from twd_cli.evaluation.comparison import Comparison
 from twd_cli.render.document import Document, Section
-from twd_cli.views.comparison.rules import compared_section, folds_section, ranks_section, tables_section
-from twd_cli.views.comparison.sweeps import flips_section, sweep_finding, sweep_section, thresholds_section
+from twd_cli.views.comparison.rules import (
+    compared_section,
+    folds_section,
+    held_out_in_words,
+    ranks_section,
+    tables_section,
+)
+from twd_cli.views.comparison.sweeps import flips_section, held_out_section, sweep_finding, sweep_section
 from twd_cli.views.facts import Facts, cost_facts, table_facts, telling_cost
 from twd_cli.words import counted, figure, listed
 
@@ -26,7 +32,7 @@ def compare_document(outcome: Comparison) -> Document:
     if isinstance(sweep, Sweep):
         sections |= {"sweep": sweep_section(sweep), "flips": flips_section(sweep)}
     elif sweep:
-        sections["sweep"] = thresholds_section(sweep)
+        sections["sweep"] = held_out_section(sweep)
     hidden = ("folds", *(["rules"] if sweep and len(first.rules) == 1 else []))
     return Document(
         outcome,
@@ -41,7 +47,7 @@ def compare_document(outcome: Comparison) -> Document:
 
 
 def _facts(outcome: Comparison) -> Facts:
-    first, figures = outcome.tables[0], outcome.summary
+    first = outcome.tables[0]
     facts = (
         [("Tables", listed(table.facts.name for table in outcome.tables))]
         if outcome.is_each
@@ -60,9 +66,7 @@ def _facts(outcome: Comparison) -> Facts:
                 )
             )
     if first.folds:
-        facts.append(
-            ("Held out", "{repeats} × {folds} folds, seed {seed}, --method {method}".format(**figures))
-        )
+        facts.append(("Held out", held_out_in_words(outcome)))
     return facts
 
 

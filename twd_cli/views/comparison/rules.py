@@ -1,6 +1,6 @@
 """The rules' figures: by table and rule, by table alone, and by fold."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, cast
 
@@ -50,9 +50,11 @@ def compared_section(outcome: Comparison) -> Section:
         "Conflicts and deferrals count rows, and both go to a person. Redundant counts NEG statements.",
     ][0 if len(priced) else 1 :]
     if in_folds:
+        priced_on = f"All are priced on {first.common.name}. " if first.common else ""
         fields += _fold_fields([cast(RepeatedFolds, table.folds) for table in tables])
         remarks = [
-            "Mean ± sd over the folds; * the best. Accuracy and F1 (macro) are on the rows not deferred. "
+            f"Mean ± sd over {held_out_in_words(outcome)}; * the best. {priced_on}"
+            "Accuracy and F1 (macro) are on the rows not deferred. "
             "Difference: in cost from the first rule, fold by fold, with its 95% interval."
         ]
     if 0 < len(priced) < len(rules):
@@ -60,8 +62,15 @@ def compared_section(outcome: Comparison) -> Section:
     bars = Bars("Cost of a new row", "cost per row", [rules[at].name for at in priced], new_costs[priced])
     charts: list[Chart] = [bars] if len(priced) and not outcome.is_each else []
     return Section(
-        "Rules", Table(fields), remarks=remarks, charts=charts + ([_trade_off(outcome)] if in_folds else [])
+        "Rules",
+        Table(fields),
+        remarks=remarks,
+        charts=charts + (list(_trade_offs(outcome)) if in_folds else []),
     )
+
+
+def held_out_in_words(outcome: Comparison) -> str:
+    return "{repeats} × {folds} folds, seed {seed}, --method {method}".format(**outcome.summary)
 
 
 def tables_section(outcome: Comparison) -> Section:
@@ -74,7 +83,7 @@ def tables_section(outcome: Comparison) -> Section:
             for at, rule in enumerate(outcome.tables[0].rules)
         ),
     ]
-    return Section("Cost of a new row, by table", Table(fields))
+    return Section("Cost of a new row, by table", Table(fields), remarks=["* the least"])
 
 
 def ranks_section(outcome: Comparison) -> Section:
@@ -136,7 +145,7 @@ def _fold_fields(every: Sequence[RepeatedFolds]) -> list[Field]:
             own(None, "cv_sd" if is_cost else f"{key}_sd", deviation),
         ]
     texts = [
-        f"{mean:+,.3f} ± {high - mean:,.3f}" if np.isfinite(mean) and (mean or high) else None
+        None if np.isnan(mean) else f"{mean:+,.3f} ± {high - mean:,.3f}" if mean or high else "0"
         for mean, _, high in excess
     ]
     keys = ("difference", "difference_low", "difference_high")
@@ -147,10 +156,12 @@ def _fold_fields(every: Sequence[RepeatedFolds]) -> list[Field]:
     ]
 
 
-def _trade_off(outcome: Comparison) -> Chart:
-    means = np.array([cast(RepeatedFolds, table.folds).spread[0] for table in outcome.tables])
-    lines = [
-        Line(rule.name, means[:, at, 1], means[:, at, 2], is_joined=False)
-        for at, rule in enumerate(outcome.tables[0].rules)
-    ]
-    return Curves("Accuracy against coverage", "coverage", "accuracy", lines, True)
+def _trade_offs(outcome: Comparison) -> Iterator[Chart]:
+    for name, table in zip(_names(outcome), outcome.tables, strict=True):
+        means = cast(RepeatedFolds, table.folds).spread[0]
+        lines = [
+            Line(rule.name, mean[[1]], mean[[2]], is_joined=False)
+            for rule, mean in zip(table.rules, means, strict=True)
+        ]
+        title = f"Accuracy against coverage{f': {name}' if outcome.is_each else ''}"
+        yield Curves(title, "coverage", "accuracy", lines, True)

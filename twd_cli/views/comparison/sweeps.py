@@ -4,11 +4,11 @@ import numpy as np
 import pyarrow as pa
 
 from twd_cli.decisions.sweep import Sweep
-from twd_cli.evaluation.comparison import ThresholdSweep
+from twd_cli.evaluation.comparison import HeldOutSweep
 from twd_cli.render.chart_data import Curves, Line
 from twd_cli.render.document import Field, Section, Table, own
 from twd_cli.views.fields import deferral_chart
-from twd_cli.words import counted, exact, percent
+from twd_cli.words import counted, exact, figure, percent
 
 
 def sweep_finding(sweep: Sweep) -> str:
@@ -63,16 +63,17 @@ def flips_section(sweep: Sweep) -> Section:
     )
 
 
-def thresholds_section(sweep: ThresholdSweep) -> Section:
+def held_out_section(sweep: HeldOutSweep) -> Section:
     cost, coverage, accuracy, f1 = sweep.figures.T
     fields = [
-        own({"alpha": "α", "beta": "β"}[sweep.name], "value", sweep.values),
+        own(sweep.name, "value", sweep.values),
         own("Coverage", "coverage", coverage, share=True),
         own("Accuracy", "accuracy", accuracy, share=True),
         own("F1", "f1", f1),
         own(None if np.isnan(cost).all() else "Cost per row", "mean_cost", cost),
     ]
+    line = Line(sweep.name, coverage, accuracy, notes=[figure(value, 3) for value in sweep.values])
     chart = Curves(
-        "Accuracy against coverage", "coverage", "accuracy", [Line(sweep.name, coverage, accuracy)], True
+        f"Accuracy against coverage, by {sweep.name.lower()}", "coverage", "accuracy", [line], True
     )
     return Section("Sweep, on new rows", Table(fields), charts=[chart])

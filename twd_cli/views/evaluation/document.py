@@ -81,7 +81,7 @@ def _finding(outcome: Evaluation) -> str:
         f"(95% interval {low} to {high}){deferred}, against {figure(constant.mean)} for the best constant "
         "action: "
         f"{figure(abs(saved))} {'more' if saved < 0 else 'saved'} in "
-        f"all.{giveaways_in_words(outcome.giveaways)}"
+        f"all.{giveaways_in_words(outcome.giveaways, outcome.is_nearly_perfect)}"
     )
 
 
@@ -97,9 +97,18 @@ def _summary(outcome: Evaluation) -> Section:
             else "in line with the real cost"
         )
         text.append(f"The model's own probabilities expected {figure(expected)}, which is {verdict}.")
+        if gap := assessment.miscounted:
+            name = (
+                "the likeliest class" if outcome.positive is None else outcome.costs.classes[outcome.positive]
+            )
+            text.append(
+                f"They gave {name} {percent(gap[0])} on average, and it came true in {percent(gap[1])}."
+            )
         if assessment.rows.saving.any():
             point = ("as evaluated", charges.bill.deferred / charges.rows.rows, float(charges.mean))
             charts = [deferral_chart([Line("real cost", *assessment.deferral_curve())], point)]
+    if (cheaper := outcome.cheaper_policy) and cheaper is not outcome.constants[0]:
+        text.append(f"{cheaper.name} would have cost less on these rows: {figure(cheaper.charges.mean)}.")
     metrics = [
         Field(label, [value], share=key in SHARES)
         for key, label in METRIC_NAMES.items()

@@ -16,6 +16,7 @@ from twd_cli.models.wording import term_words
 from twd_cli.render.chart_data import Bars, Chart, Curves, Line
 from twd_cli.render.document import Field, Section, Table, own
 from twd_cli.views.fields import MOST_CHARTED, MOST_COLUMNS
+from twd_cli.views.models.cut_offs import class_in_words, how_to_decide
 from twd_cli.words import counted, figure
 
 LONGEST_WHOLE = 250  # lines; of a longer card, as format 1 has, people see the start
@@ -44,7 +45,7 @@ def card_section(outcome: CardDescription) -> Section:
         "The card",
         table,
         text=[_how_to_score(outcome)],
-        remarks=[*_gaps_in_words(outcome), *_closing(outcome)],
+        remarks=[*_gaps_in_words(outcome), *how_to_decide(outcome)],
         charts=partial(_plots, outcome),
     )
 
@@ -62,24 +63,6 @@ def terms_section(outcome: CardDescription) -> Section:
         Field(None, owners, json=("attributes",)),
     ]
     return Section("Terms", Table(fields, "lines"), text=[_how_to_score(outcome)])
-
-
-def cutoffs_section(outcome: CardDescription) -> Section:
-    found = outcome.cut_offs
-    fields = [
-        own("Action", "action", as_texts(outcome.costs.actions[cut.action] for cut in found)),
-        own(
-            "From", "low", np.array([cut.low for cut in found], dtype=np.float64), band="Total", missing="any"
-        ),
-        own(
-            "Up to",
-            "high",
-            np.array([cut.high for cut in found], dtype=np.float64),
-            band="Total",
-            missing="any",
-        ),
-    ]
-    return Section("Cut-offs" if found else "", Table(fields))
 
 
 def lengths_section(outcome: CardDescription) -> Section:
@@ -176,7 +159,10 @@ def _figures(outcome: CardDescription, terms: Sequence[Term]) -> list[Field]:
     )
     rates = rows / np.where(rows.any(axis=1), rows.sum(axis=1), np.nan)[:, None]
     if use.positive is not None:
-        return [*fields, own(classes[use.positive], "rate", rates[:, use.positive], share=True)]
+        return [
+            *fields,
+            own(class_in_words(outcome, use.positive), "rate", rates[:, use.positive], share=True),
+        ]
     commonest = as_texts(classes[row.argmax()] if row.any() else None for row in rows)
     return [
         *fields,
@@ -186,13 +172,13 @@ def _figures(outcome: CardDescription, terms: Sequence[Term]) -> list[Field]:
 
 
 def _how_to_score(outcome: CardDescription) -> str:
-    classes, pair, card = outcome.costs.classes, outcome.use.scored_pair, outcome.card
+    pair, card = outcome.use.scored_pair, outcome.card
     doubling = f"{figure(card.points_to_double)} points double"
     adding = "Add the points of every line that a row meets"
     gaps = "A missing value meets a line only where the line says so."
     if pair is None:
         return f"{adding}, class by class. {doubling} a class's odds against another. {gaps}"
-    return f"{adding}. {doubling} the odds of {classes[pair[0]]}. {gaps}"
+    return f"{adding}. {doubling} the odds of {class_in_words(outcome, pair[0])}. {gaps}"
 
 
 def _gaps_in_words(outcome: CardDescription) -> list[str]:
@@ -207,17 +193,6 @@ def _gaps_in_words(outcome: CardDescription) -> list[str]:
         if each
         else []
     )
-
-
-def _closing(outcome: CardDescription) -> list[str]:
-    if outcome.cut_offs or outcome.costs.per_class or np.count_nonzero(outcome.use.class_sizes) < 2:
-        return []
-    return [
-        "A class's probability is 2 to the power of (its total ÷ "
-        f"{figure(outcome.card.points_to_double)}), over the sum "
-        "of those. Take the action whose costs, weighed by the probabilities, are least."
-        + (" twd explain --at gives the cut-offs for an amount." if outcome.costs.formulas else "")
-    ]
 
 
 def _plots(outcome: CardDescription) -> list[Chart]:

@@ -22,11 +22,11 @@ from twd_cli.views.fields import beside_baseline, region_map
 from twd_cli.views.models.card import (
     card_in_words,
     card_section,
-    cutoffs_section,
     lengths_section,
     terms_section,
     weights_section,
 )
+from twd_cli.views.models.cut_offs import cutoffs_section
 from twd_cli.views.models.ensemble import ensemble_in_words, uses_section
 from twd_cli.views.models.plan import plan_in_words, steps_section, tests_section, tree_section
 from twd_cli.views.models.rules import rules_section, table_in_words
@@ -67,7 +67,9 @@ def model_document(outcome: Description) -> Document:
         counted(int(use.class_sizes.sum()), "row"),
     )
     finding = f"{in_words(outcome)} on {attributes}, learned from {rows}."
-    finding += giveaways_in_words(outcome.training.giveaways if outcome.training else ())
+    finding += giveaways_in_words(
+        outcome.training.giveaways if outcome.training else (), outcome.is_nearly_perfect
+    )
     title = "The model" if use.name == "the model" else f"The model in {use.name}"
     for_programs = [name for name in sections if name not in ONLY_FOR_PEOPLE]
     return Document(
