@@ -147,18 +147,23 @@ class Counts:
     def groups(self) -> Groups:
         group, first = grouped((attribute.coded for attribute in self.attributes), len(self.weights))
         truth, classes = self.decision.codes, len(self.decision.values)
+        # From here on, the entries of one group and class can stand as one.
+        own_group, weights, leading = group, self.weights, truth[first]
+        if 4 * len(first) * classes < len(group):
+            cells = sum_by(group * classes + truth, weights, len(first) * classes)
+            (own_group, truth), weights = np.divmod(np.flatnonzero(cells), classes), cells[cells > 0]
         mixed = np.zeros(len(first), dtype=bool)
-        mixed[group[truth != truth[first][group]]] = True
-        sizes = sum_by(group, self.weights, len(first))
+        mixed[own_group[truth != leading[own_group]]] = True
+        sizes = sum_by(own_group, weights, len(first))
         size_rank, ranks = renumbered(sizes, int(sizes.max(initial=0)) + 1)
-        alike, span = renumbered(size_rank * classes + truth[first], ranks * classes)
+        alike, span = renumbered(size_rank * classes + leading, ranks * classes)
         alone = span + np.arange(len(first))
         pattern, exemplars = numbered(np.where(mixed | self.is_uneven, alone, alike), span + len(first))
         is_exemplar = np.zeros(len(first), dtype=bool)
         is_exemplar[exemplars] = True
-        used = np.flatnonzero(is_exemplar[group])
+        used = np.flatnonzero(is_exemplar[own_group])
         cells = sum_by(
-            pattern[group[used]] * classes + truth[used], self.weights[used], len(exemplars) * classes
+            pattern[own_group[used]] * classes + truth[used], weights[used], len(exemplars) * classes
         )
         return Groups(group, first, pattern, cells.reshape(len(exemplars), classes))
 

@@ -18,7 +18,7 @@ from twd_cli.render.document import Field, Table
 from twd_cli.render.repeats import with_indexes
 from twd_cli.threads import ordered_map
 
-CELLS_IN_A_TASK = 1 << 19
+CELLS_IN_A_TASK = 1 << 20
 MOST_COMBINATIONS = 4096
 LONGEST_FUSED = 1 << 24
 

@@ -61,7 +61,7 @@ class Parquet:
             widest = max((group.total_byte_size // max(group.num_rows, 1) for group in groups), default=0)
             rows = min(max(most_bytes // max(widest, 8 * len(self.names)), 1), most_rows)
             done, names = 0, [field.name for field in self._fields]
-            for part in _gathered(file.iter_batches(rows, columns=names), rows):
+            for part in _gathered(file.iter_batches(rows, columns=names, use_threads=False), rows):
                 self.stamp.check(self.name)
                 watcher.get()(self.name, self.stamp.size * done // max(metadata.num_rows, 1), self.stamp.size)
                 constants = [
