@@ -243,11 +243,10 @@ def test_output_on_a_loop_of_links_is_an_error(twd):
 def test_ordinary_runs_do_without_pandas(twd, samples):
     twd(f"fit {samples}/voters/voters.csv --costs {samples}/voters/costs.csv -o m.json")
     twd.write("s.csv", "yes,no\n0.5,0.5\n")
-    twd.write("t.csv", "a,d\nx,yes\n")
     for line in (
         f"predict {samples}/voters/voters.csv --model m.json -o out.parquet",
         "decide s.csv --costs c.csv",
-        "classify t.csv",
+        f"classify {samples}/paper/table.csv",
     ):
         with twd.process(line, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}) as process:
             loaded = process.communicate()[1]

@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -163,3 +164,12 @@ def test_from_python():
     result = twd_cli.reduct(pd.read_csv("t.csv"), test_costs=prices)
     assert result["reducts"]["twd_attributes"].tolist() == ["b,c"]
     assert result.summary["price"] == 0.3
+
+
+def test_giving_up_on_noise_is_exact_only_if_the_folds_searches_were():
+    noise = pd.DataFrame(np.random.default_rng(3).integers(3, size=(300, 61))).add_prefix("x")
+    few, many = (
+        twd_cli.reduct(noise.iloc[:, start:], (3, 1), time_limit=limit).summary
+        for start, limit in ((58, 60), (0, 0.01))
+    )
+    assert (few["size"], few["exact"], many["size"], many["exact"]) == (0, True, 0, False)

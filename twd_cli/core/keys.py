@@ -65,10 +65,14 @@ def grouped(columns: Iterable[Coded], entries: int) -> tuple[Ints, Ints]:
     return numbered(*pack((np.zeros(entries, dtype=np.int8), 1), columns))
 
 
+def _fits_an_array(span: int, entries: int) -> bool:
+    return span <= max(4 * entries, SMALL_SPAN)
+
+
 def numbered(keys: Ints, span: int) -> tuple[Ints, Ints]:
     """Keys below `span` as numbers in order of first appearance; and where each number first stands."""
     entries = len(keys)
-    if span <= max(4 * entries, SMALL_SPAN):
+    if _fits_an_array(span, entries):
         earliest: Ints = np.full(span, entries, dtype=np.int32 if entries < 2**31 else np.int64)
         np.minimum.at(earliest, keys, np.arange(entries, dtype=earliest.dtype))
         first = np.sort(earliest[earliest < entries]).astype(np.int64)
@@ -90,23 +94,39 @@ def numbered(keys: Ints, span: int) -> tuple[Ints, Ints]:
     return group, first_positions(group)
 
 
+class _Places:
+    """Where each key stands among some distinct ones; -1 if it does not. Threads may share it."""
+
+    def __init__(self, distinct: Ints, span: int) -> None:
+        self.size, self._by_key, self._hashed = len(distinct), None, None
+        if _fits_an_array(span, len(distinct)):
+            self._by_key = np.full(span + 1, -1)
+            self._by_key[distinct] = np.arange(len(distinct))
+        else:
+            import pandas as pd
+
+            self._hashed = pd.Index(distinct)
+            self.of(distinct[:1])  # pandas builds its hash table on first use, which is not safe from threads
+
+    def of(self, keys: Ints) -> Ints:
+        if self._by_key is not None:
+            return np.asarray(self._by_key[np.clip(keys, -1, len(self._by_key) - 1)])
+        return np.asarray(cast(Any, self._hashed).get_indexer(keys))
+
+
 class GroupIndex:
     """Finds the groups of rows that come a batch at a time. It is built from one entry for each group."""
 
     def __init__(self, keys: Sequence[Coded], groups: int) -> None:
-        import pandas as pd
-
         self._sizes = [size for _, size in keys]
-        self._renumberings: list[pd.Index] = []
+        self._renumberings: list[_Places] = []
 
         def renumber(key: Ints, span: int) -> Coded:
-            numbers, distinct = pd.factorize(key)
-            self._renumberings.append(pd.Index(distinct))
-            return numbers, len(distinct)
+            numbers, first = numbered(key, span)
+            self._renumberings.append(_Places(key[first], span))
+            return numbers.copy(), len(first)
 
-        self._groups = pd.Index(pack((np.zeros(groups, dtype=np.int8), 1), keys, renumber)[0])
-        # pandas builds its hash tables on first use, which is not safe from several threads.
-        self.find([codes[:1] for codes, _ in keys], 1)
+        self._groups = _Places(*pack((np.zeros(groups, dtype=np.int8), 1), keys, renumber))
 
     def find(self, codes: Sequence[Ints], rows: int) -> Ints:
         """[row] its group, or -1. A code outside a column's values belongs to no group."""
@@ -114,10 +134,10 @@ class GroupIndex:
 
         def renumber(key: Ints, span: int) -> Coded:
             """A key that no group has becomes -1, and stays negative."""
-            distinct = next(renumberings)
-            return distinct.get_indexer(cast(Any, key)), len(distinct)
+            places = next(renumberings)
+            return places.of(key), places.size
 
         key, _ = pack((np.zeros(rows, dtype=np.int8), 1), columns, renumber)
         for code, size in columns:
             key[(code < 0) | (code >= size)] = -1
-        return self._groups.get_indexer(cast(Any, key))
+        return self._groups.of(key)

@@ -41,9 +41,10 @@ def find_and_price(
     )
     if costs is None or costs.per_class or new_rows.copies.once.rows < 2:
         return whole(time_limit=time_limit)
-    folds, savings, held = [], [], []
+    folds, savings, held, were_exact = [], [], [], True
     for trial in new_rows.trials(choosing=True):
-        names = search(trial.training, time_limit=time_limit * FOLDS_SHARE / FOLDS).best.attributes
+        chosen = search(trial.training, time_limit=time_limit * FOLDS_SHARE / FOLDS)
+        names, were_exact = chosen.best.attributes, were_exact and chosen.exact
         subset = subset_of(map(trial.counts.names.index, names))
         charges, price = left_out(trial, subset, costs), prices.of(subset)
         folds.append((charges.bill, price * charges.rows.rows))
@@ -52,6 +53,8 @@ def find_and_price(
     saved = Sample(np.concatenate(savings), np.ones(sum(map(len, held))), np.concatenate(held))
     is_luck = keep == "loo-cost" and saved.mean <= saved.standard_error
     found = whole(time_limit=max(deadline.moment - monotonic(), 0), is_luck=is_luck)
+    if is_luck:  # a search that was cut short may have missed attributes that do help
+        return replace(found, exact=were_exact)
     if not found.best.attributes:
         return found
     bill = reduce(Bill.__add__, (own for own, _ in folds))
