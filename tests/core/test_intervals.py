@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from twd_cli.core.arrays import as_texts
-from twd_cli.core.charges import Charges
 from twd_cli.core.costs import Action, CostMatrix
 from twd_cli.core.counts import Column, Counts
+from twd_cli.core.priced.charges import Charges
 from twd_cli.core.roles import Role
 
 COSTS = CostMatrix.of(

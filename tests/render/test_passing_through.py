@@ -13,7 +13,7 @@ import pytest
 from writing import COSTS
 
 import twd_cli
-from twd_cli.core.verbatim import Verbatim
+from twd_cli.core.cells.verbatim import Verbatim
 
 NOTES = ["plain", "two words", " padded ", "", "a@b.org", "f(x)", "=1+1", "né", "x;y", "1,5", "it's", "007"]
 

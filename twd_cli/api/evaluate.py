@@ -24,10 +24,10 @@ from twd_cli.api.result import Result
 from twd_cli.api.roles import carried_amounts, carried_by, with_remembered
 from twd_cli.api.training import CARD_LIMITS, fit_options, named_positive, training_table
 from twd_cli.core.capacity import Capacity
-from twd_cli.core.charges import Charges
 from twd_cli.core.costs import CostMatrix
 from twd_cli.core.counts import Column, Counts
 from twd_cli.core.one_action import with_one_action
+from twd_cli.core.priced.charges import Charges
 from twd_cli.core.roles import Role
 from twd_cli.errors import InputError, UsageError
 from twd_cli.evaluation.assessment import Assessment, side_by_side

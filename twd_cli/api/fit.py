@@ -9,8 +9,8 @@ from twd_cli.api.inputs import CostSource, Inputs, PriceSource, prices_of, uncut
 from twd_cli.api.model import Fitted
 from twd_cli.api.output import check_model_path
 from twd_cli.api.training import fit_options, named_positive, training_table
-from twd_cli.core.charges import baseline_of
 from twd_cli.core.costs import CostMatrix
+from twd_cli.core.priced.charges import baseline_of
 from twd_cli.core.prices import PriceList
 from twd_cli.core.roles import Role
 from twd_cli.decisions.describe import describe

@@ -10,8 +10,8 @@ from typing import Any, Self
 import numpy as np
 
 from twd_cli.core.arrays import Bools
-from twd_cli.core.batch import Batch
 from twd_cli.core.bayes import Evidence
+from twd_cli.core.cells.batch import Batch
 from twd_cli.core.costs import CostMatrix, error_costs
 from twd_cli.core.decisions import Decisions
 from twd_cli.core.kernel import decide

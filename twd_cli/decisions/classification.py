@@ -10,14 +10,14 @@ import numpy as np
 
 from twd_cli.core.approximations import Approximations
 from twd_cli.core.arrays import Bools, Ints, sum_by
-from twd_cli.core.batch import GroupedRows
-from twd_cli.core.charges import Charges, baseline_of
+from twd_cli.core.cells.batch import GroupedRows
 from twd_cli.core.costs import CostMatrix, Stance
 from twd_cli.core.counts import Counts, Groups
 from twd_cli.core.decisions import Decisions
 from twd_cli.core.kernel import decide
-from twd_cli.core.pricing import in_sample_cost
-from twd_cli.core.uneven_groups import UnevenGroups
+from twd_cli.core.priced.charges import Charges, baseline_of
+from twd_cli.core.priced.pricing import in_sample_cost
+from twd_cli.core.priced.uneven_groups import UnevenGroups
 from twd_cli.decisions.outcome import Gated
 from twd_cli.learn.new_rows import NewRows
 from twd_cli.reading.counting.decision_table import DecisionTable

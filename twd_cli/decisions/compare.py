@@ -6,7 +6,7 @@ from typing import Self
 
 from twd_cli.core.costs import CostMatrix, error_costs
 from twd_cli.core.one_action import counterpart_actions
-from twd_cli.core.pricing import in_sample_cost
+from twd_cli.core.priced.pricing import in_sample_cost
 from twd_cli.decisions.classification import GroupDecisions
 from twd_cli.learn.new_rows import NewRows
 from twd_cli.reading.cells.values import match_labels

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from twd_cli.core.arrays import Floats
-from twd_cli.core.batch import Batch
+from twd_cli.core.cells.batch import Batch
 from twd_cli.core.decisions import Decisions
 from twd_cli.decisions.reasons import Explanation, explain_rows
 from twd_cli.decisions.stream import Decided, DecidedRows

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from twd_cli.core.arrays import Floats, Ints
-from twd_cli.core.batch import Batch
 from twd_cli.core.capacity import Capacity, Rationing, ration, savings, without_places
+from twd_cli.core.cells.batch import Batch
 from twd_cli.core.decisions import Decisions
 from twd_cli.core.kernel import decide
 from twd_cli.decisions.outcome import Gated

@@ -11,7 +11,7 @@ from twd_cli.core.arrays import Bools, exact_product
 from twd_cli.core.costs import CostMatrix, Stance
 from twd_cli.core.counts import Counts
 from twd_cli.core.kernel import decide
-from twd_cli.core.pricing import in_sample_cost
+from twd_cli.core.priced.pricing import in_sample_cost
 from twd_cli.decisions.classification import GroupDecisions
 from twd_cli.learn.new_rows import NewRows
 

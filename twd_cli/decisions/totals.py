@@ -8,14 +8,14 @@ from fractions import Fraction
 import numpy as np
 
 from twd_cli.core.arrays import Floats, Ints, Texts
-from twd_cli.core.batch import Batch
-from twd_cli.core.bill import Bill
-from twd_cli.core.charges import least_of
+from twd_cli.core.cells.batch import Batch
 from twd_cli.core.costs import CostMatrix, error_costs
 from twd_cli.core.counts import Column
 from twd_cli.core.decisions import Decisions
 from twd_cli.core.kernel import best_constant
 from twd_cli.core.one_action import as_actions
+from twd_cli.core.priced.bill import Bill
+from twd_cli.core.priced.charges import least_of
 from twd_cli.models.answers import Answers
 from twd_cli.models.plan import STOP
 

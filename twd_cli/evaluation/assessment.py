@@ -9,9 +9,9 @@ import numpy as np
 
 from twd_cli.core.arrays import Bools, Floats, Ints, sum_by
 from twd_cli.core.capacity import Capacity, Rationing, ration
-from twd_cli.core.charges import Charges
 from twd_cli.core.costs import CostMatrix
 from twd_cli.core.counts import Counts
+from twd_cli.core.priced.charges import Charges
 from twd_cli.core.roles import Role
 from twd_cli.core.thresholds import thresholds
 from twd_cli.evaluation.priced_rows import PricedRows

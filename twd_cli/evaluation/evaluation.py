@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from twd_cli.core.arrays import Ints, sum_by
-from twd_cli.core.charges import Charges, constant_means
+from twd_cli.core.priced.charges import Charges, constant_means
 from twd_cli.core.roles import Role, TableFacts, by_role
 from twd_cli.decisions.outcome import Gated
 from twd_cli.errors import InputError

@@ -9,12 +9,12 @@ from typing import Any, Self
 import numpy as np
 
 from twd_cli.core.arrays import Floats, Ints
-from twd_cli.core.bill import Bill
 from twd_cli.core.costs import CostMatrix, error_costs
 from twd_cli.core.counts import Counts
 from twd_cli.core.decisions import Beliefs
 from twd_cli.core.kernel import decide
 from twd_cli.core.one_action import as_actions
+from twd_cli.core.priced.bill import Bill
 from twd_cli.decisions.compare import ComparedRule
 from twd_cli.evaluation.metrics import decision_metrics
 from twd_cli.learn.folds import fold_weights, part_of

@@ -6,8 +6,8 @@ from typing import cast
 import numpy as np
 
 from twd_cli.core.arrays import Floats, Ints, sum_by
-from twd_cli.core.charges import Charges
 from twd_cli.core.counts import Column
+from twd_cli.core.priced.charges import Charges
 from twd_cli.core.roles import Role
 from twd_cli.learn.bins import equal_frequency_gaps, ranked, rows_up_to
 

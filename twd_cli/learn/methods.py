@@ -7,15 +7,15 @@ from fractions import Fraction
 import numpy as np
 import pyarrow as pa
 
-from twd_cli.core.charges import Charges, pooled_mean
 from twd_cli.core.costs import CostMatrix
 from twd_cli.core.counts import Column, Counts
 from twd_cli.core.kernel import decide
 from twd_cli.core.keys import in_rank, pack
-from twd_cli.core.pricing import leave_one_out_bill
+from twd_cli.core.priced.charges import Charges, pooled_mean
+from twd_cli.core.priced.pricing import leave_one_out_bill
+from twd_cli.core.priced.uneven_groups import UnevenGroups
 from twd_cli.core.roles import Role
 from twd_cli.core.row_hashes import in_own_order
-from twd_cli.core.uneven_groups import UnevenGroups
 from twd_cli.learn.folds import fold_weights, part_of
 from twd_cli.learn.learned import Learned
 from twd_cli.learn.levels import learn_levels

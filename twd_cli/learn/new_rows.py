@@ -14,13 +14,13 @@ from typing import NamedTuple
 import numpy as np
 
 from twd_cli.core.arrays import Ints
-from twd_cli.core.bill import Bill
-from twd_cli.core.charges import pooled_mean
 from twd_cli.core.costs import CostMatrix
 from twd_cli.core.counts import Counts, Groups
-from twd_cli.core.pricing import LeftOut, leave_one_out_bill
+from twd_cli.core.priced.bill import Bill
+from twd_cli.core.priced.charges import pooled_mean
+from twd_cli.core.priced.pricing import LeftOut, leave_one_out_bill
+from twd_cli.core.priced.uneven_groups import UnevenGroups
 from twd_cli.core.row_hashes import own_order
-from twd_cli.core.uneven_groups import UnevenGroups
 from twd_cli.learn.bins import apply_cuts, learn_cuts
 from twd_cli.learn.copies import Copies
 from twd_cli.learn.folds import fold_weights, part_of

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from twd_cli.core.charges import Charges
 from twd_cli.core.costs import CostMatrix
 from twd_cli.core.counts import Counts
 from twd_cli.core.kernel import decide
+from twd_cli.core.priced.charges import Charges
 from twd_cli.learn.ensemble.export import as_ensemble
 from twd_cli.learn.ensemble.teacher import fit_teacher
 from twd_cli.learn.learned import Learned, Length

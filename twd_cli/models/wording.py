@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from twd_cli.core.arrays import Bools, Floats, Texts
-from twd_cli.core.digits import float_texts
+from twd_cli.core.cells.digits import float_texts
 from twd_cli.models.levels import Levels
 from twd_cli.models.terms import Term
 from twd_cli.words import counted, number_text

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from twd_cli.core.arrays import Bools, Ints, Texts
-from twd_cli.core.batch import Batch, Place
+from twd_cli.core.cells.batch import Batch, Place
 from twd_cli.core.counts import Column
 from twd_cli.errors import InputError
 from twd_cli.words import quoted

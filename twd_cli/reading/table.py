@@ -9,7 +9,7 @@ from typing import Any, Literal, cast
 
 import numpy as np
 
-from twd_cli.core.batch import Batch, joined
+from twd_cli.core.cells.batch import Batch, joined
 from twd_cli.core.counts import Column
 from twd_cli.data_frame import DataFrame
 from twd_cli.errors import InputError, UsageError

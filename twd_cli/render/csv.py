@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from twd_cli.core.arrays import Texts, text_bytes
-from twd_cli.core.digits import digit_spans
-from twd_cli.core.spans import Spans
+from twd_cli.core.cells.digits import digit_spans
+from twd_cli.core.cells.spans import Spans
 from twd_cli.render.document import Field, Table
 from twd_cli.render.lines import LineFormat, Maker, bare_numbers, is_text
 from twd_cli.words import FORMULA

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from twd_cli.core.arrays import Bools, Ints, Texts
-from twd_cli.core.typed_cells import MIXED, as_written
-from twd_cli.core.verbatim import Verbatim
+from twd_cli.core.cells.typed_cells import MIXED, as_written
+from twd_cli.core.cells.verbatim import Verbatim
 from twd_cli.render.chart_data import Chart
 
 if TYPE_CHECKING:

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from twd_cli.core.arrays import Texts, text_buffer
-from twd_cli.core.digits import digit_spans, float_texts
-from twd_cli.core.spans import Spans
+from twd_cli.core.cells.digits import digit_spans, float_texts
+from twd_cli.core.cells.spans import Spans
 from twd_cli.render.document import Document, Field, Stream, Table, now
 from twd_cli.render.lines import LineFormat, bare_numbers, is_text
 from twd_cli.words import MISSING

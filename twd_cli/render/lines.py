@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from twd_cli.core.arrays import Floats, Ints, Texts, text_bounds, text_buffer
-from twd_cli.core.spans import LARGE, Spans, end_to_end
-from twd_cli.core.typed_cells import typed_numbers
+from twd_cli.core.cells.spans import LARGE, Spans, end_to_end
+from twd_cli.core.cells.typed_cells import typed_numbers
 from twd_cli.render.document import Field, Table
 from twd_cli.render.repeats import with_indexes
 from twd_cli.threads import ordered_map

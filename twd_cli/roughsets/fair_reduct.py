@@ -7,9 +7,9 @@ from time import monotonic
 
 import numpy as np
 
-from twd_cli.core.bill import Bill
 from twd_cli.core.costs import CostMatrix
-from twd_cli.core.intervals import Sample
+from twd_cli.core.priced.bill import Bill
+from twd_cli.core.priced.intervals import Sample
 from twd_cli.core.prices import PriceList
 from twd_cli.core.subsets import subset_of
 from twd_cli.learn.new_rows import FOLDS, NewRows

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from twd_cli.core.arrays import Floats, Ints
-from twd_cli.core.batch import GroupedRows
+from twd_cli.core.cells.batch import GroupedRows
 from twd_cli.core.costs import CostMatrix
 from twd_cli.core.prices import PriceList
 from twd_cli.core.roles import TableFacts

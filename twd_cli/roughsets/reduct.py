@@ -12,10 +12,10 @@ from typing import Annotated, Literal
 import numpy as np
 
 from twd_cli.core.arrays import Ints
-from twd_cli.core.bill import Bill
 from twd_cli.core.costs import CostMatrix, error_costs
 from twd_cli.core.counts import Counts
 from twd_cli.core.kernel import decide
+from twd_cli.core.priced.bill import Bill
 from twd_cli.core.prices import PriceList
 from twd_cli.core.subsets import Subset, first_attributes, listing_order, members, subset_of
 from twd_cli.learn.new_rows import Trial

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from twd_cli.core.arrays import Bools, Ints
-from twd_cli.core.bill import Bill
+from twd_cli.core.priced.bill import Bill
 from twd_cli.core.subsets import Subset, members
 from twd_cli.roughsets.stages import Stage, Staging
 

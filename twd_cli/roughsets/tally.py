@@ -8,11 +8,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from twd_cli.core.arrays import CELLS_AT_ONCE, SAFE_IN_INT64, Bools, Exact, Ints, exact_product, sum_by
-from twd_cli.core.charges import Charges
 from twd_cli.core.costs import CostMatrix
 from twd_cli.core.counts import Counts
 from twd_cli.core.kernel import best_constant, cheapest, decide
 from twd_cli.core.keys import renumbered
+from twd_cli.core.priced.charges import Charges
 from twd_cli.core.subsets import Subset
 from twd_cli.learn.folds import part_of
 from twd_cli.learn.new_rows import Trial

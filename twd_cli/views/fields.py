@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from twd_cli.core.arrays import Floats, Ints, Texts
-from twd_cli.core.batch import Batch, GroupedRows
-from twd_cli.core.bill import Bill
+from twd_cli.core.cells.batch import Batch, GroupedRows
 from twd_cli.core.costs import CostMatrix, Stance
 from twd_cli.core.decisions import Decisions
+from twd_cli.core.priced.bill import Bill
 from twd_cli.decisions.cost_sheet import CostSheet
 from twd_cli.render.chart_data import AmountMap, Chart, Curves, Line, RegionMap
 from twd_cli.render.document import Field, Section, Table, own

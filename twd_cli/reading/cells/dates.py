@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from twd_cli.core.arrays import Floats, Ints, Texts
-from twd_cli.core.typed_cells import typed_days
+from twd_cli.core.cells.typed_cells import typed_days
 from twd_cli.errors import UsageError
 from twd_cli.reading.cells.numbers import matches
 from twd_cli.words import quoted

@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from twd_cli.core.arrays import Texts
-from twd_cli.core.batch import Batch
+from twd_cli.core.cells.batch import Batch
+from twd_cli.core.cells.typed_cells import CODED, is_date_type, is_number_type, typed_days, typed_numbers
 from twd_cli.core.counts import Column
 from twd_cli.core.measures import Measures
-from twd_cli.core.typed_cells import CODED, is_date_type, is_number_type, typed_days, typed_numbers
 from twd_cli.errors import InputError
 from twd_cli.models.levels import Levels
 from twd_cli.models.model import Model

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from twd_cli.core.arrays import Ints
-from twd_cli.core.batch import Batch
+from twd_cli.core.cells.batch import Batch
 from twd_cli.models.levels import Levels
 from twd_cli.models.wording import interval_words
 from twd_cli.reading.cells.guess import guess_kind

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from twd_cli.core.arrays import Bools, Floats, Texts, as_texts
+from twd_cli.core.cells.digits import float_texts
 from twd_cli.core.counts import Column
-from twd_cli.core.digits import float_texts
 from twd_cli.core.kinds import CATEGORY, FLAGS, Kind
 from twd_cli.reading.cells.dates import days_by_format, days_of
 from twd_cli.reading.cells.numbers import PLAIN, as_floats, matches, spell_missing

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from twd_cli.core.arrays import Bools, Floats
-from twd_cli.core.batch import Batch
+from twd_cli.core.cells.batch import Batch
 from twd_cli.core.costs import CostMatrix
 from twd_cli.core.counts import Counts
 from twd_cli.core.kinds import NUMBER, Kind

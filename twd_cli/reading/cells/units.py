@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from twd_cli.core.arrays import Bools, Texts, as_texts, text_bounds, text_buffer
+from twd_cli.core.cells.spans import Spans
 from twd_cli.core.counts import Column
-from twd_cli.core.spans import Spans
 from twd_cli.reading.cells.numbers import ANY_NUMBER, matches
 
 # From ISO 4217. Any three capitals would make a number of a ticket such as ABC123.

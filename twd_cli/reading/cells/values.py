@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from twd_cli.core.arrays import Ints, Texts, as_texts, first_positions, recoded, text_bytes
+from twd_cli.core.cells.digits import float_texts
 from twd_cli.core.counts import Column
-from twd_cli.core.digits import float_texts
 from twd_cli.errors import InputError
 from twd_cli.reading.cells.numbers import ANY_NUMBER, as_floats, matches, number_keys, with_point
 from twd_cli.reading.cells.tidy import BLANKS

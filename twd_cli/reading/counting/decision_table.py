@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from twd_cli.core.arrays import Bools, Floats, first_positions
-from twd_cli.core.batch import Place
+from twd_cli.core.cells.batch import Place
 from twd_cli.core.counts import Column, Counts, merge
 from twd_cli.core.kinds import CATEGORY, NUMBER
 from twd_cli.core.measures import Measures

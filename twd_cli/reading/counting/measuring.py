@@ -8,13 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from twd_cli.core.arrays import Floats, text_bytes
-from twd_cli.core.batch import Batch
+from twd_cli.core.cells.batch import Batch
+from twd_cli.core.cells.typed_cells import is_number_type, typed_numbers
 from twd_cli.core.counts import Column, Counts
 from twd_cli.core.keys import grouped
 from twd_cli.core.kinds import NUMBER
 from twd_cli.core.measures import Measures
 from twd_cli.core.roles import Roles
-from twd_cli.core.typed_cells import is_number_type, typed_numbers
 from twd_cli.limits import HEAD_ROWS
 from twd_cli.reading.cells.numbers import PLAIN, as_floats, matches, plain_floats
 from twd_cli.reading.cells.read import CellReader

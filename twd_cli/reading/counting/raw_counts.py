@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from twd_cli.amounts import as_fraction
 from twd_cli.core.arrays import Ints, Texts
-from twd_cli.core.batch import Batch, Place
+from twd_cli.core.cells.batch import Batch, Place
 from twd_cli.core.counts import Counts, merge
 from twd_cli.core.roles import Roles
 from twd_cli.errors import InputError

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from twd_cli.core.arrays import Ints, cuts_below
-from twd_cli.core.batch import Batch, GroupedRows, joined
+from twd_cli.core.cells.batch import Batch, GroupedRows, joined
 from twd_cli.core.keys import GroupIndex
 from twd_cli.core.measures import Measures
 from twd_cli.reading.counting.decision_table import DecisionTable

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from twd_cli.core.cells.typed_cells import as_written
 from twd_cli.core.costs import DEFERRALS, STATEMENTS, Action, CostMatrix, Stance, YaoCosts, statements
 from twd_cli.core.formulas import columns_of
-from twd_cli.core.typed_cells import as_written
 from twd_cli.data_frame import DataFrame
 from twd_cli.errors import InputError, UsageError
 from twd_cli.limits import MAX_CLASSES

@@ -5,8 +5,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from twd_cli.core.batch import Batch
 from twd_cli.core.bayes import Evidence
+from twd_cli.core.cells.batch import Batch
 from twd_cli.reading.faults import BadRows
 from twd_cli.reading.inputs.scores import read_numbers, refuse_numbers
 from twd_cli.reading.table import TableReader

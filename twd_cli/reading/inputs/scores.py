@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 
 from twd_cli.amounts import as_fraction
 from twd_cli.core.arrays import Bools, Floats, Ints, Texts, as_texts
-from twd_cli.core.batch import Batch
 from twd_cli.core.bayes import logarithm, softmax
-from twd_cli.core.typed_cells import is_number_type, typed_numbers
+from twd_cli.core.cells.batch import Batch
+from twd_cli.core.cells.typed_cells import is_number_type, typed_numbers
 from twd_cli.options import split_names
 from twd_cli.reading.cells.numbers import (
     ANY_NUMBER,

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from twd_cli.amounts import as_fraction
-from twd_cli.core.batch import Batch
+from twd_cli.core.cells.batch import Batch
 from twd_cli.core.counts import Column
 from twd_cli.core.formulas import GRAMMAR, Formula, cost_from
 from twd_cli.data_frame import DataFrame

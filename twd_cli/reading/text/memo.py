@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from twd_cli.core.arrays import Ints, first_positions, text_bytes
-from twd_cli.core.batch import Batch, Place
+from twd_cli.core.cells.batch import Batch, Place
 from twd_cli.reading.text.blocks import LF, QUOTE, Block
 from twd_cli.reading.text.parse import QUOTED_CELL, Layout, parse_regular
 

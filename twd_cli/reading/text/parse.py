@@ -19,8 +19,8 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from twd_cli.core.arrays import Texts, as_texts, one_array, text_buffer
-from twd_cli.core.batch import Batch, Place
-from twd_cli.core.verbatim import Verbatim
+from twd_cli.core.cells.batch import Batch, Place
+from twd_cli.core.cells.verbatim import Verbatim
 from twd_cli.errors import InputError
 from twd_cli.limits import MAX_RECORD_BYTES
 from twd_cli.reading.cells.tidy import BLANKS, has_cells, is_tidy, tidy

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from twd_cli.core.batch import Batch, Place
+from twd_cli.core.cells.batch import Batch, Place
 from twd_cli.errors import InputError
 from twd_cli.limits import HEAD_ROWS, MAX_RECORD_BYTES
 from twd_cli.options import TableOptions

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from twd_cli.core.arrays import as_texts, one_array
-from twd_cli.core.typed_cells import MIXED, is_date_type, is_number_type
+from twd_cli.core.cells.typed_cells import MIXED, is_date_type, is_number_type
 from twd_cli.errors import InputError
 from twd_cli.reading.cells.tidy import tidy
 from twd_cli.words import number_text, quoted

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from twd_cli.core.arrays import CELLS_AT_ONCE, one_array
-from twd_cli.core.batch import Batch, Place
-from twd_cli.core.typed_cells import CODED
+from twd_cli.core.cells.batch import Batch, Place
+from twd_cli.core.cells.typed_cells import CODED
 from twd_cli.data_frame import DataFrame
 from twd_cli.errors import InputError
 from twd_cli.limits import HEAD_ROWS

@@ -6,7 +6,7 @@ from typing import Any
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from twd_cli.core.batch import Batch, Place
+from twd_cli.core.cells.batch import Batch, Place
 from twd_cli.errors import InputError
 from twd_cli.limits import MAX_COLUMNS, too_wide
 from twd_cli.options import TableOptions

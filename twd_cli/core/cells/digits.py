@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from twd_cli.core.arrays import Texts
-from twd_cli.core.spans import Spans
+from twd_cli.core.cells.spans import Spans
 
 COMMA, POINT, ZERO = b",.0"
 

@@ -9,11 +9,11 @@ from functools import cached_property
 import numpy as np
 
 from twd_cli.core.arrays import Floats, Ints
-from twd_cli.core.charges import Charges
 from twd_cli.core.costs import CostMatrix
 from twd_cli.core.counts import Counts
 from twd_cli.core.decisions import Decisions
 from twd_cli.core.kernel import TIE_TOLERANCE, cheapest, of_least_risk
+from twd_cli.core.priced.charges import Charges
 
 
 @dataclass(frozen=True, eq=False)

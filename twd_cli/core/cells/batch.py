@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from twd_cli.core.arrays import Ints, Texts, recoded
+from twd_cli.core.cells.typed_cells import MIXED, as_written, typed_numbers
+from twd_cli.core.cells.verbatim import Verbatim
 from twd_cli.core.counts import Column
-from twd_cli.core.typed_cells import MIXED, as_written, typed_numbers
-from twd_cli.core.verbatim import Verbatim
 from twd_cli.data_frame import DataFrame
 
 

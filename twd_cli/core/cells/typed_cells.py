@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from twd_cli.core.arrays import Floats, Texts
-from twd_cli.core.digits import float_texts
+from twd_cli.core.cells.digits import float_texts
 
 # A column that holds both numbers and text, as a workbook's may. Each cell has a text; some have a number.
 MIXED = pa.struct({"text": pa.string(), "number": pa.float64()})

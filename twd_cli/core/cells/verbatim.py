@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from twd_cli.core.arrays import Texts
-from twd_cli.core.digits import COMMA
-from twd_cli.core.spans import Spans
+from twd_cli.core.cells.digits import COMMA
+from twd_cli.core.cells.spans import Spans
 
 LF, CR = b"\n\r"
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from twd_cli.core.arrays import Ints, exact_product, slices
-from twd_cli.core.bill import Bill
 from twd_cli.core.costs import CostMatrix
 from twd_cli.core.counts import Groups
 from twd_cli.core.kernel import cheapest
 from twd_cli.core.one_action import as_actions
+from twd_cli.core.priced.bill import Bill
 
 
 def in_sample_cost(groups: Groups, rule: CostMatrix, prices: CostMatrix | None = None) -> Fraction:

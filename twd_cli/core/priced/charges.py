@@ -9,12 +9,12 @@ from typing import Self
 import numpy as np
 
 from twd_cli.core.arrays import Bools, Floats, Ints
-from twd_cli.core.bill import Bill
 from twd_cli.core.costs import CostMatrix
 from twd_cli.core.counts import Column, Counts
-from twd_cli.core.intervals import Sample
 from twd_cli.core.kernel import best_constant, of_least_risk
 from twd_cli.core.keys import numbered
+from twd_cli.core.priced.bill import Bill
+from twd_cli.core.priced.intervals import Sample
 from twd_cli.core.roles import Role
 
 

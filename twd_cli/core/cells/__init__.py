@@ -1,0 +1,1 @@
+"""A batch of rows as cells, and cells and numbers as text."""
