@@ -52,7 +52,7 @@ class TypedFile:
 
     def batches(self, for_counting: bool = False) -> Iterator[Batch]:
         """Rows that are only counted never become text, so more of them can be in hand."""
-        size = (self.options.get("block_bytes") or BLOCK_BYTES) * (12 if for_counting else 3)
+        size = (self.options.get("block_bytes") or BLOCK_BYTES) * (10 if for_counting else 3)
         return ordered_map(self._batch, self._parts(size, CELLS_AT_ONCE), self.options.get("jobs"))
 
     def send_to_worker(self) -> None:
